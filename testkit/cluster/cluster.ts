@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { connectCluster } from '../../src/platform/kubernetes/api.ts';
+import { eventually } from '../eventually.ts';
 import { output } from '../sandbox/run.ts';
 import { scratchRoot } from '../sandbox/scratch.ts';
 
@@ -14,6 +15,8 @@ export type PaperNode = {
   labels?: Record<string, string>;
   taints?: { key: string; value?: string; effect: string }[];
 };
+
+type CustomKind = { apiVersion: string; kind: string; plural?: string; namespaced?: boolean };
 
 export type Cluster = ReturnType<typeof clusterAt>;
 
@@ -62,7 +65,28 @@ export function clusterAt(kubeconfig: string) {
     }
   }
 
-  return { kubeconfig, kubectl, get, apply, createNamespace, deleteNamespace, addPaperNodes };
+  /** Custom kinds that take any fields. Resolves when they are served. */
+  async function defineKinds(...kinds: CustomKind[]) {
+    const definitions = kinds.map(definitionOf);
+    await apply(definitions);
+    // kubectl gives up at once on a definition that has no conditions yet.
+    const names = definitions.map(({ metadata }) => metadata.name);
+    await eventually(() => kubectl(['wait', '--for=condition=Established', 'crd', ...names]));
+  }
+
+  return { kubeconfig, kubectl, get, apply, createNamespace, deleteNamespace, addPaperNodes, defineKinds };
+}
+
+function definitionOf({ apiVersion, kind, plural = `${kind.toLowerCase()}s`, namespaced = true }: CustomKind) {
+  const [group, version] = apiVersion.split('/');
+  const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
+  const versions = [{ name: version, served: true, storage: true, schema }];
+  return {
+    apiVersion: 'apiextensions.k8s.io/v1',
+    kind: 'CustomResourceDefinition',
+    metadata: { name: `${plural}.${group}` },
+    spec: { group, names: { kind, plural }, scope: namespaced ? 'Namespaced' : 'Cluster', versions },
+  };
 }
 
 function paperNodeObject({ name, os = 'linux', cpu = '2', memory = '4Gi', resources, labels, taints }: PaperNode) {

@@ -5,6 +5,7 @@ import {
   apply,
   createDatabase,
   createNamespace,
+  defineKinds,
   deleteNamespace,
   eventually,
   found,
@@ -23,24 +24,6 @@ const rules = [
   { id: 'acme/audit', kind: KIND, when: 'object.spec.faults > 0', summary: 'Faults.', headline: 'fails its audit' },
   { id: 'acme/licence', log: 'licence (?P<serial>\\w+) has expired', summary: 'Licence {{ serial }} <!here> is over.' },
 ];
-const DEFINITION = {
-  apiVersion: 'apiextensions.k8s.io/v1',
-  kind: 'CustomResourceDefinition',
-  metadata: { name: `auditreports.${GROUP}` },
-  spec: {
-    group: GROUP,
-    scope: 'Namespaced',
-    names: { kind: 'AuditReport', plural: 'auditreports' },
-    versions: [
-      {
-        name: 'v1',
-        served: true,
-        storage: true,
-        schema: { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } },
-      },
-    ],
-  },
-};
 const report = (faults) => ({
   apiVersion: `${GROUP}/v1`,
   kind: 'AuditReport',
@@ -55,7 +38,7 @@ beforeAll(async () => {
   [namespace, slack] = await Promise.all([
     createNamespace('rules'),
     startFakeSlack({ rateScale: 20 }),
-    apply(DEFINITION),
+    defineKinds({ apiVersion: `${GROUP}/v1`, kind: 'AuditReport' }),
   ]);
   await eventually(() => apply(report(2), namespace));
   service = await startService({
@@ -67,7 +50,7 @@ beforeAll(async () => {
 
 afterAll(async () => {
   await service.stop('SIGKILL');
-  await Promise.all([deleteNamespace(namespace), slack.stop(), kubectl(['delete', 'crd', DEFINITION.metadata.name])]);
+  await Promise.all([deleteNamespace(namespace), slack.stop(), kubectl(['delete', 'crd', `auditreports.${GROUP}`])]);
 });
 
 it.concurrent('watches the kind of a rule, and opens and resolves its card', async () => {

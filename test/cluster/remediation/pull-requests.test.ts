@@ -37,24 +37,12 @@ beforeAll(async () => {
     startGitHub(),
   ]);
   process.env.GIT_TOKEN = host.secret;
-  const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
-  const versions = [{ name: 'v1alpha1', served: true, storage: true, schema }];
-  await cluster.apply([
-    { apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'argocd' } },
-    {
-      apiVersion: 'apiextensions.k8s.io/v1',
-      kind: 'CustomResourceDefinition',
-      metadata: { name: 'applications.argoproj.io' },
-      spec: {
-        group: 'argoproj.io',
-        names: { kind: 'Application', plural: 'applications' },
-        scope: 'Namespaced',
-        versions,
-      },
-    },
+  [shop] = await Promise.all([
+    cluster.createNamespace('shop'),
+    cluster.addPaperNodes({ name: 'paper' }),
+    cluster.apply({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'argocd' } }),
+    cluster.defineKinds({ apiVersion: 'argoproj.io/v1alpha1', kind: 'Application' }),
   ]);
-  [shop] = await Promise.all([cluster.createNamespace('shop'), cluster.addPaperNodes({ name: 'paper' })]);
-  await eventually(() => cluster.kubectl(['wait', '--for=condition=Established', 'crd', '--all']));
   await cluster.apply([roleBinding('alice', 'edit'), roleBinding('carol', 'edit'), roleBinding('bob', 'view')], shop);
   kubelets.push(reportScheduledPodsReady(cluster, shop));
 });

@@ -173,22 +173,7 @@ it.concurrent(
       ['Cluster', 'one.example.com'],
       ['Cluster', 'two.example.com'],
     ];
-    const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
-    await cluster.apply(
-      kinds.map(([kind, group]) => ({
-        apiVersion: 'apiextensions.k8s.io/v1',
-        kind: 'CustomResourceDefinition',
-        metadata: { name: `${kind.toLowerCase()}s.${group}` },
-        spec: {
-          group,
-          scope: 'Namespaced',
-          names: { kind, plural: `${kind.toLowerCase()}s` },
-          versions: [{ name: 'v1', served: true, storage: true, schema }],
-        },
-      })),
-      namespace,
-    );
-    await eventually(() => cluster.kubectl(['wait', 'crd', '--all', '--for=condition=Established']));
+    await cluster.defineKinds(...kinds.map(([kind, group]) => ({ apiVersion: `${group}/v1`, kind })));
     const objects = kinds.map(([kind, group], index) => ({
       apiVersion: `${group}/v1`,
       kind,

@@ -35,19 +35,7 @@ const DEPLOYMENT = {
 };
 
 async function deployWithArgo() {
-  const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
-  await cluster.apply({
-    apiVersion: 'apiextensions.k8s.io/v1',
-    kind: 'CustomResourceDefinition',
-    metadata: { name: 'applications.argoproj.io' },
-    spec: {
-      group: 'argoproj.io',
-      names: { kind: 'Application', plural: 'applications' },
-      scope: 'Namespaced',
-      versions: [{ name: 'v1alpha1', served: true, storage: true, schema }],
-    },
-  });
-  await kit.eventually(() => cluster.kubectl(['wait', '--for=condition=Established', 'crd', '--all']));
+  await cluster.defineKinds({ apiVersion: 'argoproj.io/v1alpha1', kind: 'Application' });
   repository = await host.createRepository('deploy', { 'app/deployment.yaml': stringify(DEPLOYMENT) });
   const resources = [{ group: 'apps', version: 'v1', kind: 'Deployment', namespace: 'shop', name: 'orders' }];
   await cluster.apply({

@@ -15,21 +15,7 @@ async function scan(...args) {
 
 it("follows a Certificate to its Challenge, and a namespace's deletion to the APIService that stops it", async () => {
   const kinds = ADDON_KINDS.filter(({ apiVersion }) => apiVersion.includes('cert-manager.io'));
-  const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
-  await cluster.apply(
-    kinds.map(({ kind, plural, apiVersion, namespaced }) => {
-      const [group, version] = apiVersion.split('/');
-      const versions = [{ name: version, served: true, storage: true, schema }];
-      const spec = { group, names: { kind, plural }, scope: namespaced ? 'Namespaced' : 'Cluster', versions };
-      return {
-        apiVersion: 'apiextensions.k8s.io/v1',
-        kind: 'CustomResourceDefinition',
-        metadata: { name: `${plural}.${group}` },
-        spec,
-      };
-    }),
-  );
-  await eventually(() => cluster.kubectl(['wait', '--for=condition=Established', 'crd', '--all']));
+  await cluster.defineKinds(...kinds);
   const [shop, old] = await Promise.all([cluster.createNamespace('shop'), cluster.createNamespace('old')]);
   const ready = (status) => ({ conditions: [{ type: 'Ready', status }] });
   const reason = '400 urn:ietf:params:acme:error:dns: DNS problem: NXDOMAIN looking up A for shop.example.com';
