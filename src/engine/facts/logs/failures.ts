@@ -3,7 +3,8 @@ import { capture, classify } from '../capture.ts';
 import * as details from './details.ts';
 import { reasonOf, type Entry } from './entries.ts';
 import type { Endpoint, Failure, LogFailure } from './failure.ts';
-import { DATA_FILES, MIGRATING, SYSTEMS, TOPICS, VOCABULARY } from './vocabulary.ts';
+import { DATA_FILES, SYSTEMS } from './systems.ts';
+import { MIGRATING, TOPICS, VOCABULARY } from './vocabulary.ts';
 
 /** How many entries before an error may name the address that it leaves out. */
 const ANNOUNCED_WITHIN = 3;

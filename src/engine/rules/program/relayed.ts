@@ -2,7 +2,7 @@
 import { calledBy } from '../../analysis/dependencies/callees.ts';
 import { classify } from '../../facts/capture.ts';
 import type { LogFailure } from '../../facts/logs/failure.ts';
-import { SYSTEMS } from '../../facts/logs/vocabulary.ts';
+import { SYSTEMS } from '../../facts/logs/systems.ts';
 import type { Evidence } from '../../../model/diagnosis/evidence.ts';
 import { describeRef, sameRef } from '../../../model/kube/kinds.ts';
 import type { Symptom } from '../../symptoms/symptom.ts';
