@@ -11,6 +11,8 @@ const FLAG = /^--?[A-Za-z][\w.-]*$/;
 const JVM_FLAG = /^-X(?:m[sxn]|ss)\d+[kmgKMG]?$|^-XX:[+-]\w+$/;
 /** Short flags that take a password in common clients, and a port, a path or nothing in others. */
 const PASSWORD_FLAG = /^-[apPwWkK]$/;
+/** Not among the rules for free text, where "vault login failed" is a sentence. */
+const VAULT_TOKEN = /\b(?:vault|bao) login(?: -\S{1,200}){0,9} ["']?(\w[^\s"';|&=]*)(?![^\s"';|&])/g;
 /** Words after which a shell expects a program. */
 const BEFORE_PROGRAM = /^(?:|exec|then|do|else|if|until|while|env|nohup|-[a-z]*c|--)$/;
 
@@ -94,7 +96,11 @@ function redactScript(script: string, line: Line): string {
 /** Keeps a command's programs, flags and harmless values, also inside shell scripts, and hashes every other word. */
 export function redactCommand(words: readonly string[], hash: Hasher, program: readonly string[] = []): string[] {
   const all = [...program, ...words];
-  const credentials = credentialsIn(all.join(' ').slice(0, LONGEST_SCRIPT)).filter((each) => each.length > 2);
+  const text = all.join(' ').slice(0, LONGEST_SCRIPT);
+  const credentials = [
+    ...credentialsIn(text),
+    ...[...text.matchAll(VAULT_TOKEN)].map(([, token = '']) => token),
+  ].filter((each) => each.length > 2);
   const line = { hash, credentials, depth: 0 };
   return words.map((word, index) => redactWord(word, all[program.length + index - 1] ?? '', line));
 }

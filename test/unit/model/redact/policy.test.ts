@@ -112,6 +112,8 @@ describe('a password that is a plain word', () => {
     'sshpass -p§ ssh host',
     'mongosh -u app -p§',
     'rabbitmqctl add_user app §',
+    'vault login §',
+    'bao login -no-print "§" && run',
     'htpasswd -bc users app §',
     'redis-cli AUTH default §',
     'echo root:§ | chpasswd',
@@ -121,6 +123,10 @@ describe('a password that is a plain word', () => {
     `mysql -e "CREATE USER app IDENTIFIED BY '§'"`,
   ])('is hidden in the command %s', (script) => {
     expect(redactCommand(['sh', '-c', script.replace('§', WORD)], hash).join()).not.toContain(WORD);
+  });
+
+  it.each(['docker login harbor.example.de', 'vault login -method=kubernetes role=shop'])('leaves %s', (script) => {
+    expect(redactCommand(['sh', '-c', script], hash).at(-1)).toBe(script);
   });
 
   it('leaves the names that diagnoses need', () => {
