@@ -5,12 +5,24 @@ import module from 'node:module';
 const NEEDED_MAJOR = 24;
 
 /**
- * Left alone, V8 sizes its heap for the whole machine and optimises all of Prisma's WebAssembly, and a large cluster takes
- * twice the memory. Only the command line of Node can say otherwise.
+ * Left alone, V8 sizes its heap for the whole machine, and a large cluster takes twice the memory. Several threads take
+ * more CPU than one to collect so small a young generation. Only the command line of Node can say otherwise.
  */
+const SMALL_HEAP = ['--max-semi-space-size=16', '--no-parallel-scavenge'];
 const V8_FLAGS = new Map([
-  ['serve', ['--max-semi-space-size=16', '--heap-growing-percent=35', '--liftoff-only']],
-  ['scan', ['--max-semi-space-size=16', '--heap-growing-percent=50']],
+  [
+    'serve',
+    [
+      ...SMALL_HEAP,
+      '--heap-growing-percent=35',
+      // Below this, growth by a share would mean one collection after another.
+      '--initial-old-space-size=112',
+      // Neither Prisma's WebAssembly nor most rules run often enough to repay the optimising compiler.
+      '--liftoff-only',
+      '--invocation-count-for-turbofan=30000',
+    ],
+  ],
+  ['scan', [...SMALL_HEAP, '--heap-growing-percent=50']],
 ]);
 const missingFlags = (V8_FLAGS.get(process.argv[2]) ?? []).filter((flag) => !process.execArgv.includes(flag));
 
@@ -55,5 +67,6 @@ if (Number.parseInt(process.versions.node, 10) < NEEDED_MAJOR) {
   );
 } else {
   module.enableCompileCache();
-  await import('../dist/main.js');
+  if (process.argv[2] !== 'explain') await import('../dist/main.js');
+  else (await import('./code-cache.js')).runWithCodeCache(new URL('../dist/explain.js', import.meta.url));
 }

@@ -1,9 +1,11 @@
 import { rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { build, type BuildOptions, type Plugin } from 'esbuild';
 import './generate.ts';
 
 rmSync('dist', { recursive: true, force: true });
+
+const MAIN = './src/app/cli/main.ts';
 
 const options: BuildOptions = {
   outdir: 'dist',
@@ -39,12 +41,33 @@ const inlineSome: Plugin = {
 // One chunk per lazily imported command, so that each loads only what it needs.
 await build({
   ...options,
-  entryPoints: { main: './src/app/cli/main.ts', 'text-worker': './src/sources/reports/text-worker.ts' },
+  entryPoints: { main: MAIN, 'text-worker': './src/sources/reports/text-worker.ts' },
   splitting: true,
   plugins: [inlineSome],
   banner: {
     js: "import { createRequire as makeRequire } from 'node:module'; const require = makeRequire(import.meta.url);",
   },
+});
+
+const onlyExplain: Plugin = {
+  name: 'leave-out-other-commands',
+  setup(builder) {
+    builder.onResolve({ filter: /^\.\/|^@kubernetes\// }, ({ kind, importer, path }) => {
+      const isOtherCommand = kind === 'dynamic-import' && importer === resolve(MAIN) && path !== './explain.ts';
+      return isOtherCommand || path.startsWith('@') ? { external: true } : undefined;
+    });
+  },
+};
+
+// Most of `explain`'s time is start-up, so it is also built as one function, for bin/code-cache.js.
+await build({
+  ...options,
+  entryPoints: { explain: MAIN },
+  format: 'cjs',
+  plugins: [onlyExplain, inlineSome],
+  define: { 'import.meta.url': 'moduleUrl' },
+  banner: { js: '(function (require, moduleUrl) {' },
+  footer: { js: '})' },
 });
 
 // The library is built apart: sharing chunks with it would give each command more files to load.

@@ -133,10 +133,11 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   if (error.code !== 'EPIPE') throw error;
 });
 
-try {
-  await program.parseAsync();
-} catch (error) {
+// A command that runs out of work without an answer has not found all to be well.
+process.once('beforeExit', () => (process.exitCode ??= EXIT.couldNotRun));
+
+program.parseAsync().catch((error: unknown) => {
   if (error instanceof UserError) warn(error.message);
   else if (!(error instanceof CommanderError)) console.error(error instanceof Error ? error.stack : messageOf(error));
   process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? EXIT.ok : EXIT.couldNotRun;
-}
+});
