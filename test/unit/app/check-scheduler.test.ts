@@ -51,6 +51,24 @@ it('checks a huge namespace less often, and still meets its deadlines', () => {
   expect(scheduler.takeDue(12_000)).toEqual({ urgent: ['huge'], routine: [] });
 });
 
+it.each([
+  [100, 1000, 1000],
+  [300, 1000, 3000],
+  [50_000, 20_000, 20_000],
+])('checks %d pods %d ms after the last check for news, and %d ms for a repeated warning', (pods, ...gaps) => {
+  const nextCheck = (isRepeat) => {
+    const scheduler = new CheckScheduler(() => pods);
+    scheduler.changed('shop', 0);
+    scheduler.takeDue(0);
+    scheduler.changed('shop', 1, true);
+    scheduler.changed('shop', 2, isRepeat);
+    let now = 100;
+    while (scheduler.takeDue(now).routine.length === 0) now += 100;
+    return now;
+  };
+  expect([nextCheck(false), nextCheck(true)]).toEqual(gaps);
+});
+
 it('makes a deadline urgent on time and at most three times, whatever changes come around it', () => {
   fc.assert(
     fc.property(fc.array(fc.nat(100)), fc.integer({ min: 1, max: 80 }), (changes, deadline) => {

@@ -2,6 +2,8 @@
 const LEAST_GAP_MS = 1000;
 /** A check's cost grows with the pods, and so does the gap: a huge namespace cannot take all of a worker. */
 const GAP_PER_POD_MS = 2;
+/** Most of a storm is warnings that only come again, and those seldom change a diagnosis. */
+const REPEAT_GAP_PER_POD_MS = 10;
 const MOST_GAP_MS = 20_000;
 /**
  * How long after a deadline its checks stay urgent. The first may come too early by the worker's clock, but a stuck one
@@ -24,10 +26,13 @@ interface Entry {
   sentAt: number;
   urgentAt: number;
   changedAt: number;
-  gapMs: number;
   /** From the last check to the next, if nothing changes. */
   repeatMs: number;
   pods: number;
+}
+
+function gapMs({ pods }: Entry, isRepeat: boolean = false): number {
+  return Math.min(MOST_GAP_MS, Math.max(LEAST_GAP_MS, pods * (isRepeat ? REPEAT_GAP_PER_POD_MS : GAP_PER_POD_MS)));
 }
 
 export interface Due {
@@ -50,10 +55,10 @@ export class CheckScheduler {
     this.#podsIn = podsIn;
   }
 
-  changed(namespace: string, now: number): void {
+  changed(namespace: string, now: number, isRepeat: boolean = false): void {
     const entry = this.#entry(namespace, now);
     entry.changedAt = now;
-    entry.dueAt = Math.min(entry.dueAt, Math.max(now, entry.sentAt + entry.gapMs));
+    entry.dueAt = Math.min(entry.dueAt, Math.max(now, entry.sentAt + gapMs(entry, isRepeat)));
   }
 
   /** A deadline, such as the end of settling. The caller repeats it until it is met. */
@@ -86,7 +91,7 @@ export class CheckScheduler {
 
   checkEvery(namespace: string, intervalMs: number, now: number): void {
     const entry = this.#entry(namespace, now);
-    entry.repeatMs = Math.min(entry.repeatMs, Math.max(intervalMs, entry.gapMs));
+    entry.repeatMs = Math.min(entry.repeatMs, Math.max(intervalMs, gapMs(entry)));
   }
 
   takeDue(now: number): Due {
@@ -105,9 +110,8 @@ export class CheckScheduler {
       else continue;
       entry.sentAt = now;
       entry.pods = this.#podsIn(namespace);
-      entry.gapMs = Math.min(MOST_GAP_MS, Math.max(LEAST_GAP_MS, entry.pods * GAP_PER_POD_MS));
       entry.dueAt = Infinity;
-      entry.repeatMs = Math.max(SOONEST_LOOK_BACK_MS, entry.gapMs, (now - entry.changedAt) / 4);
+      entry.repeatMs = Math.max(SOONEST_LOOK_BACK_MS, gapMs(entry), (now - entry.changedAt) / 4);
     }
     return due;
   }
@@ -135,7 +139,6 @@ export class CheckScheduler {
         sentAt: -Infinity,
         urgentAt: -Infinity,
         changedAt: now,
-        gapMs: 0,
         repeatMs: Infinity,
         pods: 0,
       };

@@ -70,11 +70,11 @@ export function startWatcher({ runtime, cluster, hash, cache, queues, leadership
       nodeChanged(known.metadata.name, now);
   }
 
-  function warned(event: EventRecord): void {
+  function warned(event: EventRecord, isRepeat: boolean): void {
     if (!leading) return;
     metrics.events.inc();
     events.add(event.id, event);
-    scheduler.changed(namespaceOfEvent(event), Date.now());
+    scheduler.changed(namespaceOfEvent(event), Date.now(), isRepeat);
   }
 
   async function takeOver(): Promise<void> {

@@ -185,7 +185,7 @@ export class ClusterCache implements LiveSource, Running {
         if (hasGoneToZero(object, previous)) void this.scaleDowns.capture(object);
         this.listener?.changed(object, previous);
       },
-      warned: (event) => this.listener?.warned(event),
+      warned: (event, isRepeat) => this.listener?.warned(event, isRepeat),
     };
     const mirror = (kind === 'Event' ? eventWriter : objectWriter)({ inventory, sanitizer, kind, scope, listener });
     // One object that we cannot read must not stop its neighbours.

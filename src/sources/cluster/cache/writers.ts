@@ -15,7 +15,8 @@ const MOST_EVENTS_PER_OBJECT = 12;
 export interface CacheListener {
   /** No `object` means that it was deleted, and no `previous` that it is new to us. */
   changed(object: KubeObject | undefined, previous: KubeObject | undefined): void;
-  warned(event: EventRecord): void;
+  /** A repeat differs from the event that it replaces only in its count and time. */
+  warned(event: EventRecord, isRepeat: boolean): void;
   drained(kind: string): Promise<void> | undefined;
 }
 
@@ -73,11 +74,9 @@ export function objectWriter({ inventory, sanitizer, kind, scope, listener }: Ca
  * A repeat keeps the strings of the event before it, so that its own die young, when collecting them is cheap.
  * A new event shares its object's reference with the others about it.
  */
-function sharingParts(event: EventRecord | undefined, inventory: Inventory): EventRecord | undefined {
-  if (!event?.regarding) return event;
-  const held = inventory.findEvent(event);
-  if (held?.type === event.type && held.reason === event.reason)
-    return { ...held, message: event.message, count: event.count, lastAt: event.lastAt };
+function sharingParts(event: EventRecord, held: EventRecord | undefined, inventory: Inventory): EventRecord {
+  if (held) return { ...held, message: event.message, count: event.count, lastAt: event.lastAt };
+  if (!event.regarding) return event;
   const { uid, container, apiVersion } = event.regarding;
   const sibling = inventory
     .eventsAbout(event.regarding)
@@ -90,15 +89,19 @@ export function eventWriter({ inventory, sanitizer, scope, listener }: CacheWrit
   return {
     listing: () => void (unlisted = new Map(inventory.eventsIn(scope).map((event) => [event.id, event]))),
     put(raw) {
-      const event = sharingParts(sanitizer.event(raw), inventory);
-      if (!event?.regarding) return;
+      const given = sanitizer.event(raw);
+      if (!given) return;
+      const earlier = inventory.findEvent(given);
+      const held = earlier?.type === given.type && earlier.reason === given.reason ? earlier : undefined;
+      const event = sharingParts(given, held, inventory);
+      if (!event.regarding) return;
       unlisted?.delete(event.id);
       if (event.type === 'Normal' && isSettled(inventory.find(event.regarding))) return;
       if (inventory.putEvent(event) > MOST_EVENTS_PER_OBJECT) {
         const [oldest] = inventory.eventsAbout(event.regarding).sort((a, b) => (a.lastAt ?? 0) - (b.lastAt ?? 0));
         if (oldest) inventory.removeEvent(oldest);
       }
-      if (event.type === 'Warning') listener.warned(event);
+      if (event.type === 'Warning') listener.warned(event, held?.message === event.message);
     },
     remove(raw) {
       const event = sanitizer.event(raw);
