@@ -16,6 +16,12 @@ export function controllerName(podName: string): string {
   return podName.replace(GENERATED_SUFFIX, '');
 }
 
+/** What a pod shares with its replicas. Its name does not always show it: Kubernetes cuts a long one short. */
+function familyOf({ name }: ObjectRef, pod: Pod | undefined): string {
+  if (GENERATED_SUFFIX.test(name)) return controllerName(name);
+  return pod?.metadata.ownerReferences?.find(({ kind }) => CONTROLLER_KINDS.includes(kind))?.name ?? name;
+}
+
 function formerOwner({ namespace, name }: ObjectRef, evidence: Evidence): Owner {
   const stem = controllerName(name);
   const controller = CONTROLLER_KINDS.map((kind) => evidence.get({ kind, namespace, name: stem })).find(Boolean);
@@ -47,7 +53,7 @@ export function podWarningSymptoms(evidence: Evidence, accounted: ReadonlySet<st
     const pod = found && (!about.uid || about.uid === found.metadata.uid) ? found : undefined;
     const unseen = found === undefined && !HARMLESS_REASONS.has(event.reason) && isRecurring(event, evidence.now);
     const state = unseen ? 'active' : stateOf(event, pod, evidence);
-    const key = `${about.namespace ?? ''}|${controllerName(about.name)}|${event.reason}|${state}`;
+    const key = `${about.namespace ?? ''}|${familyOf(about, pod)}|${event.reason}|${state}`;
     if (!newest.has(key)) newest.set(key, { event, pod, state, about });
   }
   const groups = [...newest.values()].reverse();
