@@ -1,9 +1,8 @@
-import type { ClusterApi } from '../platform/kubernetes/api.ts';
 import type { Ending } from '../incidents/incident.ts';
 import type { DecisionResult, FixDecision } from '../model/diagnosis/cluster-gateway.ts';
 import type { Diagnosis } from '../model/diagnosis/diagnosis.ts';
-import type { Hasher } from '../model/redact/object.ts';
 import type { Runtime } from '../platform/process/runtime.ts';
+import type { Cluster } from './targets/cluster/live.ts';
 
 /** The worker's side of fixes, for one cluster. Any number of replicas may run it at once. */
 export interface Remediator {
@@ -19,9 +18,7 @@ export interface Remediator {
   endingOf(incidentId: string): Promise<Ending | 'verifying' | undefined>;
 }
 
-export interface RemediatorDeps {
+export interface RemediatorDeps extends Cluster {
   runtime: Runtime;
   cluster: string;
-  api: ClusterApi;
-  hash: Hasher;
 }

@@ -8,6 +8,8 @@ import { messageOf } from '../../model/errors.ts';
 import { requestChecks } from '../../platform/queue/checks.ts';
 import type { Queues } from '../../platform/queue/queues.ts';
 import { createHasher } from '../../model/redact/object.ts';
+import { templateRevisions } from '../../engine/analysis/blame/revisions.ts';
+import { evidenceFrom } from '../../model/inventory/from-inventory.ts';
 import { createRemediator } from '../../remediation/service.ts';
 import type { Running, Runtime } from '../../platform/process/runtime.ts';
 import { ClusterCache } from '../../sources/cluster/cache/cache.ts';
@@ -77,7 +79,15 @@ export async function startClusterRoles(deps: ClusterRoleDeps): Promise<WatchedC
   await cache.start();
 
   if (roles.has('worker')) {
-    const remediator = createRemediator({ runtime, cluster, api, hash });
+    const remediator = createRemediator({
+      runtime,
+      cluster,
+      api,
+      hash,
+      watchedRevision: (workload) =>
+        templateRevisions(workload, evidenceFrom(cache.inventory, { origin: 'cluster', now: Date.now() })).at(-1)
+          ?.source,
+    });
     lifecycle.add(
       await startWorker({
         runtime,

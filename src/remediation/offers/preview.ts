@@ -11,6 +11,7 @@ import {
 } from '../../engine/analysis/projection/rollout.ts';
 import { weakenedSettings } from '../../engine/fixes/security.ts';
 import type { Identity } from '../../model/kube/access.ts';
+import { controllerOf } from '../../model/diagnosis/evidence.ts';
 import type { FixPlan } from '../../model/diagnosis/fix.ts';
 import { describeRef, refKey, refOf } from '../../model/kube/kinds.ts';
 import type { FieldPath, KubeObject } from '../../model/kube/objects.ts';
@@ -64,11 +65,18 @@ function partOf(intent: Intent): FieldPath {
 }
 
 /** An inverse that rolls back to the present revision, for when the old values are secret and cannot be stored. */
-async function returnToPresent({ api }: Cluster, live: KubeObject): Promise<Step | undefined> {
+async function returnToPresent({ api, watchedRevision }: Cluster, live: KubeObject): Promise<Step | undefined> {
   if (!rollsOut(live.kind) || valueAt(live, ['spec', 'revisionHistoryLimit']) === 0) return undefined;
   const present = keptTemplate(live);
-  const kept = await listOwned(api, live.kind === 'Deployment' ? 'ReplicaSet' : 'ControllerRevision', live);
-  const source = kept.find((each) => isDeepStrictEqual(keptTemplate(each), present));
+  const isPresent = (kept: KubeObject): boolean =>
+    controllerOf(kept)?.uid === live.metadata.uid && isDeepStrictEqual(keptTemplate(kept), present);
+  // To answer a list by label, the API server goes through the whole namespace.
+  const watched = watchedRevision?.(live);
+  const likely = watched && (await readLive(api, watched));
+  const source =
+    likely && isPresent(likely)
+      ? likely
+      : (await listOwned(api, live.kind === 'Deployment' ? 'ReplicaSet' : 'ControllerRevision', live)).find(isPresent);
   return source && { action: 'rollback', target: refOf(live), source: refOf(source), revision: revisionNumber(source) };
 }
 

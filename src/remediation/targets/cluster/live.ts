@@ -15,6 +15,8 @@ export const MOST_CONFLICTS = 8;
 export interface Cluster {
   api: ClusterApi;
   hash: Hasher;
+  /** The ReplicaSet or ControllerRevision of a workload's present template, by a watched copy that may lag. */
+  watchedRevision?: (workload: KubeObject) => ObjectRef | undefined;
 }
 
 /** The object as it is, not redacted: it must go no further than the executor. Undefined when it does not exist. */
