@@ -78,6 +78,7 @@ export function saveSnapshot(
       if (found) noteWhole(kind, where);
       return found;
     },
+    nodesWithPods: undefined,
     podsOn(node) {
       noteWhole('Pod', undefined);
       return keep(evidence.podsOn(node));

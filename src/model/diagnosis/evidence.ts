@@ -4,7 +4,7 @@ import type { Alert } from './alert.ts';
 import type { FixLimits } from './fix.ts';
 import type { Revision } from './history.ts';
 import type { Sampling } from './sampling.ts';
-import type { KubeObject, ObjectOf, ObjectRef, Pod } from '../kube/objects.ts';
+import type { KubeObject, NodeWithPods, ObjectOf, ObjectRef, Pod } from '../kube/objects.ts';
 import type { UserRule } from './user-rule.ts';
 
 /** Text that describes a failure and is neither an event nor part of an object. */
@@ -91,6 +91,11 @@ export interface Evidence {
   kindsInScope(): readonly string[];
   /** The pods bound to a node, from every namespace. */
   podsOn(nodeName: string): readonly Pod[] | undefined;
+  /**
+   * `list('Node')` and `podsOn` in one, from a source that keeps it between diagnoses. Evidence that changes what either
+   * answers must leave this out.
+   */
+  nodesWithPods?(): readonly NodeWithPods[] | undefined;
   /** Events in scope, oldest first. A live cluster gives Warnings, and the few Normal events that carry a cause. */
   events(): readonly EventRecord[];
   /** Events about one object, oldest first. */

@@ -64,6 +64,8 @@ export function evidenceFrom(inventory: Inventory, { scope = EVERYWHERE, onMiss,
       seesAllPods ||= isWhole('Pod', undefined);
       return seesAllPods ? inventory.podsOn(node) : undefined;
     },
+    nodesWithPods: () =>
+      isWhole('Node', undefined) && isWhole('Pod', undefined) ? inventory.nodesWithPods() : undefined,
     events: () => (events ??= oldestFirst(inventory.eventsIn(scope))),
     eventsAbout: (ref) => oldestFirst(inventory.eventsAbout(ref)),
     logs: parts.logs ?? (() => undefined),

@@ -1,7 +1,7 @@
 import { cached } from '../cached.ts';
 import type { EventRecord } from '../kube/events.ts';
 import { builtInKind, groupKindOf, kindOf, plainKind, qualified, refKey, sameRef } from '../kube/kinds.ts';
-import { isKind, type KubeObject, type ObjectRef, type Pod } from '../kube/objects.ts';
+import { isKind, type KubeObject, type Node, type NodeWithPods, type ObjectRef, type Pod } from '../kube/objects.ts';
 
 /** Stands for every namespace, and for kinds that have none. */
 export const EVERYWHERE = '*';
@@ -28,6 +28,8 @@ export class Inventory {
   readonly #whole = new Map<string, Set<string>>();
   readonly #podsByNode = new Map<string, Set<Pod>>();
   readonly #podLists = new Map<string, readonly Pod[]>();
+  readonly #nodes = new Map<string, NodeWithPods>();
+  #nodeList: readonly NodeWithPods[] | undefined;
   readonly #eventsByNamespace = new Map<string, Map<string, EventRecord>>();
   readonly #eventsByObject = new Map<string, Map<string, EventRecord>>();
 
@@ -46,6 +48,7 @@ export class Inventory {
       cached(this.#podsByNode, object.spec.nodeName, () => new Set()).add(object);
       this.#podLists.delete(object.spec.nodeName);
     }
+    for (const each of [previous, object]) this.#forgetNodeOf(each);
     return previous;
   }
 
@@ -53,6 +56,7 @@ export class Inventory {
     const previous = this.find(ref);
     if (previous) dropFrom(this.#objects.get(groupKindOf(previous)), ref.namespace ?? '', ref.name);
     this.#unbind(previous);
+    this.#forgetNodeOf(previous);
     return previous;
   }
 
@@ -72,6 +76,13 @@ export class Inventory {
     if (!isKind(object, 'Pod') || !object.spec?.nodeName) return;
     dropFrom(this.#podsByNode, object.spec.nodeName, object);
     this.#podLists.delete(object.spec.nodeName);
+  }
+
+  #forgetNodeOf(object: KubeObject | undefined): void {
+    const name = isKind(object, 'Pod') ? object.spec?.nodeName : isKind(object, 'Node') && object.metadata.name;
+    if (!name) return;
+    this.#nodes.delete(name);
+    this.#nodeList = undefined;
   }
 
   find(ref: ObjectRef): KubeObject | undefined {
@@ -113,6 +124,13 @@ export class Inventory {
   podsOn(nodeName: string): readonly Pod[] {
     const pods = this.#podsByNode.get(nodeName);
     return pods ? cached(this.#podLists, nodeName, () => [...pods]) : [];
+  }
+
+  /** The same array until a node or a bound pod changes, and then the same entries for the other nodes. */
+  nodesWithPods(): readonly NodeWithPods[] {
+    return (this.#nodeList ??= (this.all('Node', EVERYWHERE) as Node[]).map((node) =>
+      cached(this.#nodes, node.metadata.name, () => ({ node, pods: this.podsOn(node.metadata.name) })),
+    ));
   }
 
   markWhole(kind: string, namespace: string, whole: boolean = true): void {

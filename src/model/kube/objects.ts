@@ -79,6 +79,7 @@ export interface PublicCertificate {
 export type Pod = Known<'Pod', k8s.V1Pod>;
 export type Node = Known<'Node', k8s.V1Node>;
 export type Deployment = Known<'Deployment', k8s.V1Deployment>;
+export type NodeWithPods = { node: Node; pods: readonly Pod[] };
 export type ReplicaSet = Known<'ReplicaSet', k8s.V1ReplicaSet>;
 export type StatefulSet = Known<'StatefulSet', k8s.V1StatefulSet>;
 export type DaemonSet = Known<'DaemonSet', k8s.V1DaemonSet>;

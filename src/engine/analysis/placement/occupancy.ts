@@ -1,7 +1,7 @@
 // Which pods each node runs.
 import { memoized } from '../../../model/cached.ts';
 import type { Evidence } from '../../../model/diagnosis/evidence.ts';
-import type { Node, Pod } from '../../../model/kube/objects.ts';
+import type { Node, NodeWithPods, Pod } from '../../../model/kube/objects.ts';
 import { isFinished } from '../../../model/kube/workloads.ts';
 import type { OccupiedNode } from './obstacle.ts';
 import { repellersAmong } from './pod-affinity.ts';
@@ -10,6 +10,9 @@ const residentsOf = memoized((all: readonly Pod[]) => {
   const pods = all.filter((pod) => !isFinished(pod));
   return { pods, repellers: repellersAmong(pods) };
 });
+
+const occupied = memoized(({ node, pods }: NodeWithPods): OccupiedNode => ({ node, ...residentsOf(pods) }));
+const allOccupied = memoized((nodes: readonly NodeWithPods[]) => nodes.map(occupied));
 
 const positionsOf = memoized((nodes: readonly Node[]) => new Map(nodes.map(({ metadata }, at) => [metadata.name, at])));
 
@@ -23,6 +26,8 @@ export function variantOf(base: Evidence, changedNodes: Iterable<string>, varian
 
 /** Undefined when some node's pods cannot be seen. */
 export const occupancyOf = memoized((evidence: Evidence): readonly OccupiedNode[] | undefined => {
+  const kept = evidence.nodesWithPods?.();
+  if (kept) return allOccupied(kept);
   const nodes = evidence.list('Node') ?? [];
   const variant = variants.get(evidence);
   const earlier = variant?.base.list('Node') === nodes ? occupancyOf(variant.base) : undefined;

@@ -77,6 +77,7 @@ export class Ledger {
         return this.#merged(everywhere ? kind : `${kind}/${namespace}`, base.list(kind, namespace));
       },
       podsOn: (node) => this.#merged(`@${node}`, base.podsOn(node)),
+      nodesWithPods: undefined,
     });
   }
 

@@ -1,5 +1,6 @@
 import { evidenceFromTexts } from '../../../../src/sources/text/evidence.ts';
 import { expect, it } from '@jest/globals';
+import fc from 'fast-check';
 import { controllerOf } from '../../../../src/model/diagnosis/evidence.ts';
 import { evidenceFrom } from '../../../../src/model/inventory/from-inventory.ts';
 import { EVERYWHERE, Inventory } from '../../../../src/model/inventory/inventory.ts';
@@ -72,4 +73,27 @@ it('keeps namesakes apart in a paste', () => {
     'StatefulSet',
     'StatefulSet.apps.kruise.io',
   ]);
+});
+
+it('keeps its nodes with their pods current through any changes, and the same when there are none', () => {
+  const name = fc.constantFrom('a', 'b', 'c');
+  const change = fc.tuple(fc.boolean(), fc.constantFrom('Node', 'Pod', 'Secret'), name, fc.option(name));
+  fc.assert(
+    fc.property(fc.array(change, { maxLength: 40, size: 'max' }), (changes) => {
+      const inventory = new Inventory();
+      for (const [version, [puts, kind, name, nodeName]] of changes.entries()) {
+        const before = inventory.nodesWithPods();
+        if (puts) inventory.put({ kind, metadata: { name, resourceVersion: `${version}` }, spec: { nodeName } });
+        else inventory.remove({ kind, name });
+        const pods = inventory.all('Pod', EVERYWHERE);
+        expect(inventory.nodesWithPods().map(({ node, pods }) => [node, new Set(pods)])).toEqual(
+          inventory
+            .all('Node', EVERYWHERE)
+            .map((node) => [node, new Set(pods.filter(({ spec }) => spec.nodeName === node.metadata.name))]),
+        );
+        if (kind === 'Secret') expect(inventory.nodesWithPods()).toBe(before);
+      }
+    }),
+    { seed: 7 },
+  );
 });
