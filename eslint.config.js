@@ -97,7 +97,17 @@ export default defineConfig(
     files: ['src/**/*.ts'],
     extends: [ts.configs.recommendedTypeCheckedOnly],
     languageOptions: { parserOptions: { project: 'tsconfig.json', tsconfigRootDir: import.meta.dirname } },
-    rules: { '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }] },
+    rules: {
+      '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
+      'no-restricted-properties': [
+        'error',
+        {
+          property: 'localeCompare',
+          allowObjects: ['version'],
+          message: 'Its order depends on the locale: use compareText.',
+        },
+      ],
+    },
   },
   {
     files: ['{src,test,testkit,scripts}/**/*.{ts,js}'],

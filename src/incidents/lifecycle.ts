@@ -4,6 +4,7 @@ import type { Settling } from '../model/diagnosis/causes.ts';
 import { RECURRENCE_WINDOW_MS, type Diagnosis } from '../model/diagnosis/diagnosis.ts';
 import { refKey } from '../model/kube/kinds.ts';
 import { timeOf } from '../model/kube/objects.ts';
+import { compareText } from '../model/text/order.ts';
 import type { Incident, SubjectMetadata } from './incident.ts';
 
 /** In seconds. */
@@ -115,7 +116,7 @@ function revise(incident: Incident, part: Diagnosis | undefined, check: Check): 
   const others = Object.entries(incident.quietSince ? {} : incident.diagnosisByNamespace).filter(
     ([name]) => name !== namespace,
   );
-  const entries = [...others, ...(part ? [[namespace, part] as const] : [])].sort(([a], [b]) => a.localeCompare(b));
+  const entries = [...others, ...(part ? [[namespace, part] as const] : [])].sort(([a], [b]) => compareText(a, b));
   if (entries.length === 0) return { ...incident, quietSince: incident.quietSince ?? new Date(now) };
 
   const diagnosis = mergeDiagnoses(entries.map(([, each]) => each));

@@ -76,11 +76,16 @@ function configFault({ peers }: Group, { cause, culprit, state, change, evidence
   return line && [cause, ...[...configs].sort(), line].join('|');
 }
 
+/** The first key becomes a stored incident's, so this order must stay. In `compareText`'s, `orders|` is before `order|`. */
+function byKey(one: Diagnosis, other: Diagnosis): number {
+  return new Intl.Collator('en').compare(one.key, other.key);
+}
+
 /** Merges containers that fail on one shared setting. It runs last, because it needs the blamed change. */
 export function addSharedConfig(graph: CausalGraph, diagnosisOf: (group: Group) => Diagnosis): void {
   const faults = new Map(graph.groups().map((group) => [group.root, configFault(group, diagnosisOf(group))]));
   const roots = [...faults.keys()]
     .filter((root) => faults.get(root))
-    .sort(({ diagnosis: one }, { diagnosis: other }) => byImportance(one, other) || one.key.localeCompare(other.key));
+    .sort(({ diagnosis: one }, { diagnosis: other }) => byImportance(one, other) || byKey(one, other));
   addAlike(graph, roots, (root) => faults.get(root));
 }

@@ -1,5 +1,6 @@
 import { FAMILIES, USER_CAUSE_ID, withDefaultTraits, type CauseTraits } from '../../model/diagnosis/causes.ts';
 import { UserError } from '../../model/errors.ts';
+import { compareText } from '../../model/text/order.ts';
 import * as builtIn from './built-in.ts';
 import type { Rule } from './rule.ts';
 
@@ -20,15 +21,21 @@ export const CAUSE_IDS: readonly CauseId[] = FAMILIES.flatMap((name) =>
   BUILT_IN.flatMap(({ family, cause }) => (family === name ? [cause] : [])).sort(),
 );
 
-export function registryWith(extra: readonly Rule[]): Registry {
+function register(extra: readonly Rule[]): Registry {
   const misnamed = extra.find(({ cause }) => !USER_CAUSE_ID.test(cause));
   if (misnamed) throw new UserError(`the cause "${misnamed.cause}" needs an id like acme/licence-expired.`);
   const rules = [...BUILT_IN, ...extra].sort(
-    (a, b) => (a.priority ?? DEFAULT_PRIORITY) - (b.priority ?? DEFAULT_PRIORITY) || a.cause.localeCompare(b.cause),
+    (a, b) => (a.priority ?? DEFAULT_PRIORITY) - (b.priority ?? DEFAULT_PRIORITY) || compareText(a.cause, b.cause),
   );
   const traits = new Map<string, CauseTraits>();
   for (const rule of rules) if (rule.family ?? !traits.has(rule.cause)) traits.set(rule.cause, withDefaultTraits(rule));
   return { rules, traitsOf: (cause) => traits.get(cause) ?? withDefaultTraits({}) };
 }
 
-export const { rules: RULES, traitsOf } = registryWith([]);
+const REGISTRY = register([]);
+
+export const { rules: RULES, traitsOf } = REGISTRY;
+
+export function registryWith(extra: readonly Rule[]): Registry {
+  return extra.length > 0 ? register(extra) : REGISTRY;
+}

@@ -1,5 +1,6 @@
 import { distance } from 'fastest-levenshtein';
 import { isTypo } from './typo.ts';
+import { compareText } from './order.ts';
 
 function fold(name: string): string {
   return name.toLowerCase().replaceAll(/[-_.]/g, '');
@@ -25,7 +26,7 @@ export function nearMatches(name: string, candidates: Iterable<string>): string[
     .filter((candidate) => candidate !== name && Math.abs(fold(candidate).length - folded.length) <= allowed)
     .map((candidate) => ({ candidate, cost: editDistance(folded, fold(candidate)) }))
     .filter(({ cost }) => cost <= allowed)
-    .sort((a, b) => a.cost - b.cost || a.candidate.localeCompare(b.candidate))
+    .sort((a, b) => a.cost - b.cost || compareText(a.candidate, b.candidate))
     .map(({ candidate }) => candidate);
 }
 

@@ -14,6 +14,7 @@ import type { Diagnosis } from '../../model/diagnosis/diagnosis.ts';
 import { findKind, refKey } from '../../model/kube/kinds.ts';
 import { WORKLOAD_KINDS } from '../../model/kube/workloads.ts';
 import { nearMatches } from '../../model/text/near-match.ts';
+import { compareText } from '../../model/text/order.ts';
 import type { Database } from '../../platform/database/connect.ts';
 import { recentFixes } from '../../remediation/queries.ts';
 import type { Place } from '../routing/conditions.ts';
@@ -196,5 +197,5 @@ export async function changesOf(
   );
   const folded = fold(autoscaled.filter((each) => !end || newestFirst(each, end) < 0));
   const changes = [...(await guarded(entries, question, reader)), ...folded];
-  return { since: since.toISOString(), changes: changes.sort((one, other) => other.at.localeCompare(one.at)), next };
+  return { since: since.toISOString(), changes: changes.sort((one, other) => compareText(other.at, one.at)), next };
 }

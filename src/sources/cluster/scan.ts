@@ -20,6 +20,7 @@ import { describeRef, groupKindOf, refKey } from '../../model/kube/kinds.ts';
 import { nearMatches } from '../../model/text/near-match.ts';
 import type { ObjectRef } from '../../model/kube/objects.ts';
 import { createHasher } from '../../model/redact/object.ts';
+import { compareText } from '../../model/text/order.ts';
 import { hasStatus, type ClusterApi } from '../../platform/kubernetes/api.ts';
 import { kindInfo, objectPath, servedKinds } from '../../platform/kubernetes/discovery.ts';
 import { ObjectSanitizer } from './sanitizer.ts';
@@ -88,7 +89,7 @@ export async function scanWithCoverage(api: ClusterApi, options: ScanOptions = {
       const required = !forbidden || ruleKinds.includes(kind) || isRequiredKind(kind, scope === EVERYWHERE);
       return { kind, namespace, reason: forbidden ? 'forbidden' : 'failed', required };
     })
-    .sort((one, other) => one.kind.localeCompare(other.kind));
+    .sort((one, other) => compareText(one.kind, other.kind));
   for (const kind of ruleKinds.filter((each) => !served.some((info) => groupKindOf(info) === each)))
     notChecked.push({ kind, reason: 'not-served', required: false });
 

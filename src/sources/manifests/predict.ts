@@ -7,6 +7,7 @@ import { isRequiredKind, type ScanResult, type Unread } from '../../model/invent
 import { builtInKind, groupKindOf, plainKind, refOf, type KindInfo } from '../../model/kube/kinds.ts';
 import type { ObjectRef } from '../../model/kube/objects.ts';
 import { createHasher } from '../../model/redact/object.ts';
+import { compareText } from '../../model/text/order.ts';
 import { ApiError, hasStatus, type ClusterApi } from '../../platform/kubernetes/api.ts';
 import { collectionPath, kindsOfVersion } from '../../platform/kubernetes/discovery.ts';
 import type { RawObject } from '../../platform/kubernetes/list.ts';
@@ -38,7 +39,7 @@ function withSeenPods(evidence: Evidence, inventory: Inventory): Evidence {
 
 function distinct(unread: readonly Unread[]): Unread[] {
   const byList = new Map(unread.map((each) => [`${each.kind}/${each.namespace ?? ''}`, each]));
-  return [...byList.values()].sort((one, other) => one.kind.localeCompare(other.kind));
+  return [...byList.values()].sort((one, other) => compareText(one.kind, other.kind));
 }
 
 export function predictOnDump<Location>(

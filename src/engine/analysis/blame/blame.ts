@@ -4,6 +4,7 @@ import type { Evidence } from '../../../model/diagnosis/evidence.ts';
 import { builtInKind, refKey, refOf, sameRef } from '../../../model/kube/kinds.ts';
 import { timeOf, type KubeObject, type ObjectRef } from '../../../model/kube/objects.ts';
 import { containersOf } from '../../../model/kube/workloads.ts';
+import { compareText } from '../../../model/text/order.ts';
 import { relevantFields, touchesFields, type BlameScope } from './relevant-fields.ts';
 import { diffTemplates, MOST_FIELDS, writerOf } from './diff.ts';
 import { lastHealthyRevision, presentWasHealthy, SKEW, templateRevisions } from './revisions.ts';
@@ -114,7 +115,7 @@ function objectChange(
         .slice(0, MOST_FIELDS),
     }))
     .filter(({ fields }) => fields.length > 0)
-    .sort((one, other) => one.at.localeCompare(other.at))
+    .sort((one, other) => compareText(one.at, other.at))
     .at(-1);
 }
 
@@ -143,7 +144,7 @@ export function blame(diagnosis: Failure, suspects: BlameScope, evidence: Eviden
     .slice(0, MOST_SUSPECTS)
     .flatMap((ref) => about(ref, objectChange(ref, diagnosis, suspects.blameFields, evidence)))
     .filter(({ at, object }) => sameRef(object, culprit) || (timeOf(at) ?? 0) >= floor)
-    .sort((one, other) => other.at.localeCompare(one.at));
+    .sort((one, other) => compareText(other.at, one.at));
 
   const [[template], [other]] = [ofTemplates, ofObjects];
   const ranWell = workloads[0] !== undefined && presentWasHealthy(workloads[0], evidence);

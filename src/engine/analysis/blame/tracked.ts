@@ -1,5 +1,6 @@
 import { controllerOf } from '../../../model/diagnosis/evidence.ts';
 import { isKind, timeOf, type Json, type KubeObject, type Node } from '../../../model/kube/objects.ts';
+import { compareText } from '../../../model/text/order.ts';
 
 const SPEC = ['spec'];
 
@@ -38,6 +39,10 @@ const FIELDS: Readonly<Record<string, readonly string[]>> = {
   MutatingWebhookConfiguration: ['webhooks'],
 };
 
+export function hasHistory(kind: string): boolean {
+  return kind === 'Node' || kind === 'Namespace' || Object.hasOwn(FIELDS, kind);
+}
+
 /** Records that tools rewrite all day, and that no workload depends on. */
 function isBookkeeping(object: KubeObject): boolean {
   if (object.kind === 'Job') return controllerOf(object) !== undefined;
@@ -69,16 +74,13 @@ function nodeState({ metadata, spec }: Node): unknown {
 }
 
 function select(object: KubeObject): unknown {
+  if (!hasHistory(object.kind) || isBookkeeping(object)) return undefined;
   if (isKind(object, 'Node')) return nodeState(object);
   if (object.kind === 'Namespace') return { metadata: { labels: object.metadata.labels ?? {} } };
-  const fields = Object.hasOwn(FIELDS, object.kind) && !isBookkeeping(object) ? FIELDS[object.kind] : undefined;
-  return (
-    fields &&
-    Object.fromEntries(
-      Object.entries(object.kind === 'Secret' ? { ...object, [WRITTEN_AT]: lastWriteByOwner(object) } : object)
-        .filter(([field]) => fields.includes(field))
-        .sort(([a], [b]) => a.localeCompare(b)),
-    )
+  return Object.fromEntries(
+    Object.entries(object.kind === 'Secret' ? { ...object, [WRITTEN_AT]: lastWriteByOwner(object) } : object)
+      .filter(([field]) => FIELDS[object.kind]?.includes(field))
+      .sort(([a], [b]) => compareText(a, b)),
   );
 }
 

@@ -3,6 +3,7 @@ import type { Evidence } from '../../../model/diagnosis/evidence.ts';
 import type { NetworkPolicy, PodSpec } from '../../../model/kube/objects.ts';
 import { matchesSelector, type Labels } from '../../../model/kube/selectors.ts';
 import { containersOf } from '../../../model/kube/workloads.ts';
+import { compareText } from '../../../model/text/order.ts';
 import { objectsIn } from './backends.ts';
 import { inSubnet } from './resolve.ts';
 
@@ -90,7 +91,7 @@ function blockOf(direction: Direction, connection: Connection, evidence: Evidenc
     Math.max(0, ...rulesFor(policy).map(([peer, port]) => 1 + Number(peer || port)));
   return {
     direction,
-    policies: policies.sort((a, b) => nearness(b) - nearness(a) || a.metadata.name.localeCompare(b.metadata.name)),
+    policies: policies.sort((a, b) => nearness(b) - nearness(a) || compareText(a.metadata.name, b.metadata.name)),
   };
 }
 

@@ -5,6 +5,7 @@ import { timeOf, type ObjectRef, type PublicCertificate, type Secret } from '../
 import { recordsAt } from '../../../model/kube/paths.ts';
 import { kubectlIn } from '../../../model/text/shell.ts';
 import { duration, listed } from '../../../model/text/words.ts';
+import { compareText } from '../../../model/text/order.ts';
 import { backendsIn, ownersOf } from '../../analysis/dependencies/backends.ts';
 import { nextStep } from '../../fixes/build.ts';
 import type { Finding, Rule } from '../rule.ts';
@@ -42,7 +43,7 @@ function check(secret: Secret, evidence: Evidence): Finding[] {
   // The first certificate of a bundle of authorities may be an old one that is kept on purpose.
   const [certificate] = (secret.certificates ?? [])
     .filter(({ key, notAfter }) => !key.startsWith('ca.') && (timeOf(notAfter) ?? 0) - evidence.now < WARN_MS)
-    .sort((one, other) => one.notAfter.localeCompare(other.notAfter));
+    .sort((one, other) => compareText(one.notAfter, other.notAfter));
   if (!certificate || isKeptFresh(secret, certificate, evidence)) return [];
   const ref = refOf(secret);
   // cert-manager's own status tells whether it is renewing, and another rule reads that.

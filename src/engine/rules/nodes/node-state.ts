@@ -2,6 +2,7 @@ import type { NodeReason } from '../../facts/scheduling/node-reasons.ts';
 import { controllerOf, type Evidence } from '../../../model/diagnosis/evidence.ts';
 import { conditionOf, isKind, timeOf, type Node, type ObjectRef, type Pod } from '../../../model/kube/objects.ts';
 import { isFinished } from '../../../model/kube/workloads.ts';
+import { compareText } from '../../../model/text/order.ts';
 import type { NodeVerdict } from '../../analysis/placement/obstacle.ts';
 import { taintMeaning, type TaintMeaning } from '../../analysis/placement/taints.ts';
 import type { Symptom } from '../../symptoms/symptom.ts';
@@ -75,7 +76,7 @@ export function explainUnhealthyNodes(
       const byProblem = Map.groupBy(staying.length > 0 ? staying : simulated.nodes, problemOf);
       if (WORST_FIRST.find((each) => byProblem.has(each)) !== problem) return undefined;
       const nodes = (byProblem.get(problem) ?? []).toSorted(
-        (a, b) => a.obstacles.length - b.obstacles.length || a.node.metadata.name.localeCompare(b.node.metadata.name),
+        (a, b) => a.obstacles.length - b.obstacles.length || compareText(a.node.metadata.name, b.node.metadata.name),
       );
       return handlers.simulated(
         nodes.map(({ node }) => node),

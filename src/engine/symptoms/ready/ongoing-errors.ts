@@ -4,6 +4,7 @@ import { createHash } from 'node:crypto';
 import { outcomesOf, type Grade, type LoggedError } from '../../facts/logs/outcomes.ts';
 import type { LogSample, SampleReason } from '../../../model/diagnosis/sampling.ts';
 import type { UserRule } from '../../../model/diagnosis/user-rule.ts';
+import { compareText } from '../../../model/text/order.ts';
 
 /** How an error compares with what came before. `unknown`: nothing from before could be read. */
 export type History = 'new' | 'unknown' | 'steady';
@@ -185,5 +186,5 @@ export function ongoingErrors(sample: LogSample, context: Context): OngoingError
   // The same one must win at each look, or its incident would change keys.
   return [...Map.groupBy(all, ({ signature }) => signature).values()]
     .flatMap((errors) => judge(errors, sample, context) ?? [])
-    .sort((one, other) => rank(one) - rank(other) || one.fingerprint.localeCompare(other.fingerprint))[0];
+    .sort((one, other) => rank(one) - rank(other) || compareText(one.fingerprint, other.fingerprint))[0];
 }

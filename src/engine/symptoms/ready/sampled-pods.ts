@@ -4,6 +4,7 @@ import { statusOf } from '../../../model/kube/container-runs.ts';
 import { refKey } from '../../../model/kube/kinds.ts';
 import { timeOf, type Pod } from '../../../model/kube/objects.ts';
 import { isReady, workloadOf, type Owner } from '../../../model/kube/workloads.ts';
+import { compareText } from '../../../model/text/order.ts';
 import { isOutdated } from '../recovery/succession.ts';
 
 export interface RunningWorkload extends Owner {
@@ -41,7 +42,7 @@ export function podsToSample(
   { pods, object }: RunningWorkload,
   evidence: Evidence,
 ): { pod?: Pod; alike: number; outdated?: Pod } {
-  const sorted = pods.toSorted((a, b) => createdAt(a) - createdAt(b) || a.metadata.name.localeCompare(b.metadata.name));
+  const sorted = pods.toSorted((a, b) => createdAt(a) - createdAt(b) || compareText(a.metadata.name, b.metadata.name));
   const { earlier = [], present = [] } = Object.groupBy(sorted, (pod) =>
     isOutdated(pod, object, evidence) ? 'earlier' : 'present',
   );

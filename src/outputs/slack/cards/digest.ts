@@ -4,6 +4,7 @@ import { endingLabel } from '../../presentation/ending.ts';
 import { byImportance } from '../../../engine/pipeline/merge.ts';
 import type { Diagnosis } from '../../../model/diagnosis/diagnosis.ts';
 import { clip, count, listed } from '../../../model/text/words.ts';
+import { compareText } from '../../../model/text/order.ts';
 import { button, context, fitted, joined, md, mrkdwn, notification, section, type Control } from '../markup.ts';
 import { CONTROLS } from './controls.ts';
 import { withoutLogs } from '../../visibility/logs.ts';
@@ -56,7 +57,7 @@ function foldedLine(listing: Listed): KnownBlock {
 export function digestContent({ backlog, all, worst }: DigestView): Content {
   const stillOpen = all.filter(({ resolved }) => !resolved);
   const byCause = [...Map.groupBy(stillOpen, ({ cause }) => cause)].sort(
-    ([a, as], [b, bs]) => bs.length - as.length || a.localeCompare(b),
+    ([a, as], [b, bs]) => bs.length - as.length || compareText(a, b),
   );
   const [total, open] = [all.length, stillOpen.length];
   const healthy = open === 0 && all.every(({ ending }) => endingLabel(ending).healthy);

@@ -164,3 +164,17 @@ it('does not wait out a postStart hook that sleeps for minutes', () => {
   expect(causes(sleeping(100))).toEqual([]);
   expect(causes(sleeping(300))).toEqual(['lifecycle-hook-stuck']);
 });
+
+it('keeps the key under which an incident of alike workloads is stored', () => {
+  const edit = ({ objects }) => {
+    const deployment = objects.find(({ kind }) => kind === 'Deployment');
+    const replicaSet = objects.find(({ kind }) => kind === 'ReplicaSet');
+    const pod = objects.find(({ kind, metadata }) => kind === 'Pod' && metadata.name.startsWith('orders'));
+    const copies = JSON.stringify([deployment, replicaSet, pod])
+      .replaceAll('orders', 'order')
+      .replaceAll('"uid":"', '"uid":"copy-');
+    objects.push(...JSON.parse(copies));
+  };
+  const [{ key, subjects }, ...others] = active('one-edit-crashes-two-workloads', { edit, hidden: ['logs'] });
+  expect([key, subjects.length, others]).toEqual([expect.stringMatching(/\/order\|app$/), 3, []]);
+});
