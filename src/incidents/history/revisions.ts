@@ -1,4 +1,5 @@
 import QuickLRU from 'quick-lru';
+import { hasHistory } from '../../engine/analysis/blame/tracked.ts';
 import type { PendingFetches } from '../../model/diagnosis/evidence.ts';
 import type { Database } from '../../platform/database/connect.ts';
 import type { Revision as RevisionRow } from '../../platform/database/generated/client.ts';
@@ -80,17 +81,22 @@ export class RevisionReader {
     return markFailed(this.#database, this.#cluster, rows.map(toRevision));
   }
 
-  async forCheck(namespace: string): Promise<(pending: PendingFetches) => Evidence['revisions']> {
+  /** `guess` stands in for the last check when there has been none. Whatever it leaves out costs a run of the rules. */
+  async forCheck(
+    namespace: string,
+    guess: () => ObjectRef[],
+  ): Promise<(pending: PendingFetches) => Evidence['revisions']> {
     const loaded = new Map<string, Revision[]>();
     const load = async (refs: readonly ObjectRef[]): Promise<void> => {
       const byObject = Map.groupBy(await this.read(refs), ({ object }) => refKey(object));
       for (const key of refs.map(refKey)) loaded.set(key, byObject.get(key) ?? []);
     };
-    await load(this.#lastAsked.get(namespace) ?? []);
+    await load(this.#lastAsked.get(namespace) ?? guess());
     return (pending) => {
       const [asked, missing]: [ObjectRef[], ObjectRef[]] = [[], []];
       this.#lastAsked.set(namespace, asked);
       return (ref) => {
+        if (!hasHistory(ref.kind)) return [];
         const revisions = loaded.get(refKey(ref));
         asked.push(ref);
         // One query serves the whole round.

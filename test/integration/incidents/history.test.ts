@@ -54,6 +54,19 @@ const event = (id, count, message = 'text') => ({
   regarding: ORDERS,
 });
 
+it("has a check's history at hand: first by a guess, and then by what the last check asked for", async () => {
+  await store(orders(1));
+  const [reader, config] = [new RevisionReader(runtime.database, 'test'), { ...ORDERS, kind: 'ConfigMap' }];
+  async function check(guess) {
+    const pending = new Map();
+    const revisions = (await reader.forCheck('shop', () => guess))(pending);
+    const found = [{ kind: 'ContainerImage', name: 'app:1' }, ORDERS, config].map((ref) => revisions(ref).length);
+    return [found, [...pending.keys()]];
+  }
+  expect(await check([ORDERS])).toEqual([[0, 1, 0], ['revisions ConfigMap/shop/orders']]);
+  expect(await check([])).toEqual([[0, 1, 0], []]);
+});
+
 it('records each revision with its diff, its writer and whether it became healthy', async () => {
   const recorder = new RevisionRecorder(runtime, 'test', hash);
   const states = [

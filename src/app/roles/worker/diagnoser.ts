@@ -13,12 +13,17 @@ import type { Runtime } from '../../../platform/process/runtime.ts';
 import type { ClusterCache } from '../../../sources/cluster/cache/cache.ts';
 import { RevisionReader } from '../../../incidents/history/revisions.ts';
 import { diagnosesAbout, isAbout } from '../../../engine/pipeline/about.ts';
+import { configRefs } from '../../../model/kube/config-uses.ts';
+import { refKey } from '../../../model/kube/kinds.ts';
+import { isFinished, isReady, workloadOf } from '../../../model/kube/workloads.ts';
+import { uniqueBy } from '../../../model/unique.ts';
 import type { ObjectRef } from '../../../model/kube/objects.ts';
 import { AlertFolder, type NamespaceAlerts } from './alert-folder.ts';
 import { Sampler } from './sampler.ts';
 
 /** Of the API versions in one paste. */
 const MOST_SCHEMAS = 8;
+const MOST_GUESSED = 100;
 
 export interface DiagnoserDeps {
   runtime: Runtime;
@@ -34,6 +39,13 @@ export interface DiagnoserDeps {
 interface Diagnosed extends LiveAnswer {
   /** The causes whose rule gave an error in place of an answer. */
   failedRules: ReadonlySet<string>;
+}
+
+/** The workloads whose pods are not ready, and their config: what the rules most often want the history of. */
+function likelySuspects(namespace: string, present: Evidence): ObjectRef[] {
+  const unready = present.list('Pod', namespace)?.filter((pod) => !isReady(pod) && !isFinished(pod)) ?? [];
+  const refs = unready.flatMap((pod) => [workloadOf(pod, present).ref, ...configRefs(pod.spec, namespace)]);
+  return uniqueBy(refs, refKey).slice(0, MOST_GUESSED);
 }
 
 /** Runs the engine on the cache, with the history, logs and reports that only the service has. */
@@ -85,7 +97,7 @@ export class Diagnoser {
     const [samples, reports, revisions, expired] = await Promise.all([
       this.sampler.pass(this.present(), isAsked),
       intake.openReports(scope),
-      this.revisions.forCheck(scope),
+      this.revisions.forCheck(scope, () => likelySuspects(scope, this.present())),
       this.#expired.recall(cache.inventory, scope, Date.now()),
     ]);
     const settings = engineSettings(runtime.config);
