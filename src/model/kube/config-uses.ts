@@ -70,10 +70,14 @@ function environmentUses({ container, path }: PlacedContainer): ConfigUse[] {
       ...use('Secret', ['envFrom', index, 'secretRef'], secretRef),
       ...use('ConfigMap', ['envFrom', index, 'configMapRef'], configMapRef),
     ]),
-    ...(container.env ?? []).flatMap(({ name, valueFrom }, index) => [
-      ...use('Secret', ['env', index, 'valueFrom', 'secretKeyRef'], valueFrom?.secretKeyRef, name),
-      ...use('ConfigMap', ['env', index, 'valueFrom', 'configMapKeyRef'], valueFrom?.configMapKeyRef, name),
-    ]),
+    ...(container.env ?? []).flatMap(({ name, valueFrom }, index) =>
+      valueFrom
+        ? [
+            ...use('Secret', ['env', index, 'valueFrom', 'secretKeyRef'], valueFrom.secretKeyRef, name),
+            ...use('ConfigMap', ['env', index, 'valueFrom', 'configMapKeyRef'], valueFrom.configMapKeyRef, name),
+          ]
+        : [],
+    ),
   ];
 }
 

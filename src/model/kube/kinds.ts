@@ -144,7 +144,8 @@ export function findKind(spelling: string, among: readonly KindInfo[] = BUILT_IN
 
 export function refOf(object: KubeObject): ObjectRef {
   const [kind, { apiVersion }, { name, namespace }] = [kindOf(object), object, object.metadata];
-  return { kind, ...(namespace && { namespace }), name, ...(apiVersion && !BY_KIND.has(kind) && { apiVersion }) };
+  const ref = namespace ? { kind, namespace, name } : { kind, name };
+  return apiVersion && !BY_KIND.has(kind) ? { ...ref, apiVersion } : ref;
 }
 
 /** A string that identifies an object within one cluster. It is stored, as part of an incident's key. */

@@ -68,12 +68,11 @@ function isCustom({ apiVersion }: Record<string, unknown>): boolean {
   return typeof apiVersion === 'string' && /^[^/]+\.[^/]+(?<!\.k8s\.io)\//.test(apiVersion);
 }
 
-function partOf(key: string, parent: Record<string, unknown>, part: Part): Part {
-  if (KNOWN.test(key) && typeof parent[key] === 'object') return 'known';
-  const isMap = isRecord(parent[key]);
-  if ((isMap && SETTINGS.test(key)) || (key === 'data' && parent.kind === 'ConfigMap')) return 'settings';
+function partOf(key: string, value: unknown, parent: Record<string, unknown>, part: Part): Part {
+  if (KNOWN.test(key) && typeof value === 'object') return 'known';
+  if ((isRecord(value) && SETTINGS.test(key)) || (key === 'data' && parent.kind === 'ConfigMap')) return 'settings';
   if (part !== 'known') return part;
-  return FIELDS.has(key) || (typeof parent[key] === 'object' && isCustom(parent)) ? 'fields' : 'known';
+  return FIELDS.has(key) || (typeof value === 'object' && isCustom(parent)) ? 'fields' : 'known';
 }
 
 /** What a field's value is judged by: its own name, unless the fields around it say more of what it holds. */
@@ -111,7 +110,7 @@ function redactRecord(
         return item.map((word: unknown, at) => (kept[at] === String(word) ? word : kept[at]));
       }
     }
-    const within = typeof item === 'object' ? partOf(name, record, part) : part;
+    const within = typeof item === 'object' ? partOf(name, item, record, part) : part;
     return redact(item, nameInContext(name, record, key, within), within, context, depth + 1);
   };
   // A copy has the compact layout of the original, and takes a key such as `__proto__` as any other.
@@ -140,7 +139,7 @@ function redact(value: unknown, key: string, part: Part, context: Context, depth
 
 /** Redacts an object, or the part of one that lies under `key`. Redacting the result again changes nothing. */
 export function redactValue(value: unknown, hash: Hasher, key: string = '', memo?: RedactionMemo): unknown {
-  return redact(value, key, partOf(key, { [key]: value }, 'known'), { hash, memo }, 0);
+  return redact(value, key, partOf(key, value, {}, 'known'), { hash, memo }, 0);
 }
 
 /**

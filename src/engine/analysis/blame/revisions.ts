@@ -41,33 +41,32 @@ function withoutHash({ metadata, spec }: PodTemplate): PodTemplate {
   return { metadata: { ...metadata, labels }, spec };
 }
 
-/** A Deployment's, StatefulSet's or DaemonSet's templates, oldest first. The last is the present one. */
-export function templateRevisions(workload: KubeObject, evidence: Evidence): TemplateRevision[] {
-  if (!['Deployment', 'StatefulSet', 'DaemonSet'].includes(workload.kind) || !workload.metadata.uid) return [];
-  const kept =
-    evidence.list(workload.kind === 'Deployment' ? 'ReplicaSet' : 'ControllerRevision', workload.metadata.namespace) ??
-    [];
-  const revisions = (byOwner(kept).get(workload.metadata.uid) ?? [])
-    .flatMap((source): TemplateRevision[] => {
-      const revision = revisionNumber(source);
-      const template = isKind(source, 'ControllerRevision')
-        ? source.data?.spec?.template
-        : (valueAt(source, ['spec', 'template']) as PodTemplate | undefined);
-      const at = timeOf(source.metadata.creationTimestamp);
-      return template && Number.isInteger(revision)
-        ? [{ source: refOf(source), revision, template: withoutHash(template), at }]
-        : [];
-    })
-    .sort((one, other) => one.revision - other.revision);
+const revisionsIn = memoized((sources: readonly KubeObject[]): readonly TemplateRevision[] => {
+  const revisions: TemplateRevision[] = [];
   let latest = 0;
-  return revisions.map((each) => {
+  const numbered = sources.map((source) => ({ source, revision: revisionNumber(source) }));
+  for (const { source, revision } of numbered
+    .filter((each) => Number.isInteger(each.revision))
+    .sort((one, other) => one.revision - other.revision)) {
+    const template = isKind(source, 'ControllerRevision')
+      ? source.data?.spec?.template
+      : (valueAt(source, ['spec', 'template']) as PodTemplate | undefined);
+    if (!template) continue;
+    const { creationTimestamp, annotations } = source.metadata;
+    const at = timeOf(creationTimestamp);
     // After a rollback and its undo the times are in order again, and only the ReplicaSet's own record shows the reuse.
-    const reused =
-      (each.at ?? 0) < latest ||
-      Boolean(evidence.get(each.source)?.metadata.annotations?.['deployment.kubernetes.io/revision-history']);
-    latest = Math.max(latest, each.at ?? 0);
-    return reused ? { ...each, at: undefined } : each;
-  });
+    const reused = (at ?? 0) < latest || Boolean(annotations?.['deployment.kubernetes.io/revision-history']);
+    latest = Math.max(latest, at ?? 0);
+    revisions.push({ source: refOf(source), revision, template: withoutHash(template), at: reused ? undefined : at });
+  }
+  return revisions;
+});
+
+/** A Deployment's, StatefulSet's or DaemonSet's templates, oldest first. The last is the present one. */
+export function templateRevisions({ kind, metadata }: KubeObject, evidence: Evidence): readonly TemplateRevision[] {
+  if (!['Deployment', 'StatefulSet', 'DaemonSet'].includes(kind) || !metadata.uid) return [];
+  const kept = evidence.list(kind === 'Deployment' ? 'ReplicaSet' : 'ControllerRevision', metadata.namespace) ?? [];
+  return revisionsIn(byOwner(kept).get(metadata.uid) ?? []);
 }
 
 function podsOfRevision({ source }: TemplateRevision, workload: KubeObject, evidence: Evidence): Pod[] {

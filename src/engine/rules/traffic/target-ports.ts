@@ -16,6 +16,11 @@ import { wrongPods } from './wrong-pods.ts';
 export function missesPorts(service: Service, matched: readonly Backend[], evidence: Evidence): Finding[] {
   const containers = matched.flatMap(({ spec }) => containersOf(spec).map(({ container }) => container));
   const declared = containers.flatMap(({ ports = [] }) => ports);
+  const targets = (service.spec?.ports ?? []).map(({ port, targetPort }) => targetPort ?? port);
+  if (
+    targets.every((target) => declared.some(({ name, containerPort }) => target === name || target === containerPort))
+  )
+    return [];
   const numbers = [
     ...new Set([...declared.map(({ containerPort }) => containerPort), ...containers.flatMap(configuredPorts)]),
   ];
@@ -29,7 +34,6 @@ export function missesPorts(service: Service, matched: readonly Backend[], evide
     typeof target === 'string'
       ? names.includes(target)
       : !known || [...numbers, ...probed].includes(target) || containers.some((each) => mentionsPort(each, target));
-  const targets = (service.spec?.ports ?? []).map(({ port, targetPort }) => targetPort ?? port);
   const slip = targets.findIndex(
     (target) =>
       typeof target === 'string' &&
