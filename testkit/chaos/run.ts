@@ -6,7 +6,7 @@ import { CLUSTER_FAULTS, OTHER_FAULTS, type Fault, type Random } from './faults.
 import { troubleReceivers, verdictOnOutputs } from './outputs.ts';
 import { startRig, type Backend } from './rig.ts';
 import { START_UP_FAULTS } from './start-up.ts';
-import { ENDINGS, play, verdictOn, type Story } from './stories.ts';
+import { ENDINGS, play, tracesOf, verdictOn, type Story } from './stories.ts';
 
 const FAILOVER_LIMIT_MS = 30_000;
 
@@ -73,7 +73,7 @@ export async function runChaos({ backend, rounds, storiesAtOnce, seed, say = () 
   if (slowest >= FAILOVER_LIMIT_MS) problems.push(`a failover took ${Math.round(slowest)} ms`);
   problems.push(...verdictOn(rig, stories));
   problems.push(...(await verdictOnOutputs(rig.receivers, stories)));
-  const logs = rig.services.map((service) => service.output());
+  const logs = [...rig.services.map((service) => service.output()), ...(await tracesOf(rig, stories))];
   await rig.stop();
   const fixes = stories.filter(({ ending }) => ending === 'click').length;
   return { faults, incidents: stories.length, fixes, slowestFailoverMs: slowest, problems, logs };

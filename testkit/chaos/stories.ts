@@ -1,6 +1,6 @@
 // The load and the known truth: workloads that break, must get one card, are mended, and must be resolved.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { eventually, found } from '../index.ts';
+import { eventually, found, query } from '../index.ts';
 import { textOf } from '../slack/index.ts';
 import type { Rig } from './rig.ts';
 
@@ -115,4 +115,20 @@ export function verdictOn(rig: Rig, stories: Story[]) {
     ),
     ...strays.map((text) => `a message about nothing that we broke: ${text.slice(0, 200)}`),
   ];
+}
+
+/** What Slack and the incident log hold of each story that went wrong, as the rig is gone once the run ends. */
+export function tracesOf(rig: Rig, stories: Story[]) {
+  const trace = async ({ name }: Story) => {
+    const messages = cardsOf(rig, name).flatMap((card) => [card, ...rig.slack.replies(card)]);
+    const events = await query(
+      rig.databaseUrl,
+      `SELECT l.at, i.key, l.event FROM "IncidentLog" l JOIN "Incident" i ON i.id = l."incidentId"
+       WHERE strpos(i.diagnosis::text, $1) > 0 ORDER BY l.id`,
+      [name],
+    );
+    const rows = [...messages.map((message) => [message.ts, textOf(message)]), ...events];
+    return [`Trace of ${name}`, ...rows.map((row) => JSON.stringify(row))].join('\n');
+  };
+  return Promise.all(stories.filter(({ name, failure }) => failure || cardsOf(rig, name).length > 1).map(trace));
 }
