@@ -17,6 +17,8 @@ const V8_FLAGS = new Map([
       '--heap-growing-percent=35',
       // Below this, growth by a share would mean one collection after another.
       '--initial-old-space-size=112',
+      // The service is never idle for long, so what this gives back is soon taken again.
+      '--no-memory-reducer',
       // Neither Prisma's WebAssembly nor most rules run often enough to repay the optimising compiler.
       '--liftoff-only',
       '--invocation-count-for-turbofan=30000',

@@ -10,6 +10,7 @@ import type { Queues } from '../../platform/queue/queues.ts';
 import { createHasher } from '../../model/redact/object.ts';
 import { templateRevisions } from '../../engine/analysis/blame/revisions.ts';
 import { evidenceFrom } from '../../model/inventory/from-inventory.ts';
+import { whileHeapFills } from '../../platform/process/heap.ts';
 import { createRemediator } from '../../remediation/service.ts';
 import type { Running, Runtime } from '../../platform/process/runtime.ts';
 import { ClusterCache } from '../../sources/cluster/cache/cache.ts';
@@ -76,7 +77,7 @@ export async function startClusterRoles(deps: ClusterRoleDeps): Promise<WatchedC
   };
   const intake = createIntake({ runtime, cluster, recheck });
   lifecycle.routes.push(...intake.routes, ...alertRoutes(runtime, cluster));
-  await cache.start();
+  await whileHeapFills(() => cache.start());
 
   if (roles.has('worker')) {
     const remediator = createRemediator({
@@ -99,6 +100,8 @@ export async function startClusterRoles(deps: ClusterRoleDeps): Promise<WatchedC
         intake,
         recheck,
         remediator,
+        // Only Slack has buttons. A worker alone does not know whether the bot has Slack.
+        hasButtons: !roles.has('bot') || environment.slack !== undefined,
         watchedSince: createdAt.getTime(),
       }),
     );

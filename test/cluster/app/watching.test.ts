@@ -157,3 +157,19 @@ it.concurrent('gives one line that says what to do for each thing that keeps it 
     expect(stderr).not.toContain('made-up');
   }
 });
+
+it.concurrent.each([
+  ['no fix where no Slack could show its button', 'watcher,worker,bot', 0],
+  ['the fix where the bot runs elsewhere', 'watcher,worker', 1],
+])('previews %s', async (_what, roles, offers) => {
+  const [namespace, DATABASE_URL] = await Promise.all([cluster.createNamespace('offers'), createDatabase()]);
+  const [labels, containers] = [{ app: 'cache' }, [{ name: 'app', image: 'registry.test/app:1.0' }]];
+  const template = { metadata: { labels }, spec: { nodeSelector: { 'kubernetes.io/os': 'linxu' }, containers } };
+  const spec = { selector: { matchLabels: labels }, template };
+  await cluster.apply({ apiVersion: 'apps/v1', kind: 'Deployment', metadata: { name: 'cache' }, spec }, namespace);
+  const env = { KUBECONFIG: cluster.kubeconfig, DATABASE_URL };
+  const service = await startService({ roles, config: { namespaces: [namespace] }, env });
+  await eventually(async () => (await query(DATABASE_URL, `SELECT FROM "Incident" WHERE status = 'open'`)).length > 0);
+  await eventually(async () => expect(await query(DATABASE_URL, 'SELECT id FROM "FixOffer"')).toHaveLength(offers));
+  await service.stop();
+});

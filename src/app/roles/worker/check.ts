@@ -27,6 +27,8 @@ export interface CheckerDeps {
   cache: ClusterCache;
   diagnoser: Diagnoser;
   remediator: Remediator;
+  /** Without them no fix is previewed, which spares the cluster its dry runs. */
+  hasButtons: boolean;
   recheck: (namespace: string) => void;
 }
 
@@ -38,6 +40,7 @@ export function createChecker({
   cache,
   diagnoser,
   remediator,
+  hasButtons,
   recheck,
 }: CheckerDeps): (namespace: string) => Promise<void> {
   const { config, database, log, metrics } = runtime;
@@ -46,7 +49,7 @@ export function createChecker({
 
   const withCommit = commitDescriber(runtime);
   const offer = withoutDelayingCards({
-    offer: (id, diagnosis) => remediator.offer(id, diagnosis),
+    offer: async (id, diagnosis) => hasButtons && remediator.offer(id, diagnosis),
     async onLateChange(id) {
       if ((await getIncidentState(database.prisma, id))?.status === 'open') await store.refresh({ id });
     },

@@ -14,6 +14,7 @@ export interface WorkerDeps extends DiagnoserDeps {
   queues: Queues;
   watchedSince: number;
   remediator: Remediator;
+  hasButtons: boolean;
 }
 
 /** Everything that needs a cluster's credentials: checks, people's requests, and fixes. */
