@@ -56,6 +56,17 @@ async function clickUntilApplied(rig: Rig, name: string, card) {
   );
 }
 
+/** A card is rightly open until then. Kubernetes' own controllers back off for minutes when the API server keeps restarting. */
+function rolledOut(rig: Rig, name: string) {
+  return eventually(
+    async () => {
+      const { spec, status } = await deploymentOf(rig, name);
+      return status.availableReplicas === spec.replicas && status.replicas === spec.replicas;
+    },
+    { timeout: 600_000, interval: 3000 },
+  );
+}
+
 export async function play(rig: Rig, story: Story, lastsMs: number) {
   const { name, ending } = story;
   const kubectl = (...args: string[]) => persistently(() => rig.cluster.kubectl([...args, '-n', rig.namespace]));
@@ -78,6 +89,7 @@ export async function play(rig: Rig, story: Story, lastsMs: number) {
         '-p',
         JSON.stringify({ spec: { template: { spec: { nodeSelector: { [name]: 'ssd' } } } } }),
       );
+    if (ending !== 'delete') await step('Kubernetes never rolled out the correction', rolledOut(rig, name));
     await step(
       'card left open',
       eventually(() => textOf(card).includes('Resolved'), PATIENCE),
