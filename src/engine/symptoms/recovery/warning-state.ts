@@ -58,6 +58,11 @@ export function works(object: KubeObject, event: EventRecord): boolean | undefin
   if (isKind(object, 'Ingress') || (isKind(object, 'Service') && object.spec?.type === 'LoadBalancer')) {
     return valueAt(object, ['status', 'loadBalancer', 'ingress', 0]) ? undefined : false;
   }
+  if (object.kind === 'ReplicaSet' || object.kind === 'ReplicationController') {
+    // Its work is the number of pods. Whether they run shows on them.
+    const wanted = valueAt(object, ['spec', 'replicas']) ?? 1;
+    return valueAt(object, ['status', 'replicas']) === wanted ? true : undefined;
+  }
   const ready = conditionOf(object, 'Ready');
   if (ready) return ready.status === 'True';
   return replicasOf(object)?.rolledOut ? true : undefined;

@@ -200,3 +200,17 @@ it("does not blame a probe's failure that arrives before the pod's status", () =
   };
   expect(active('probe-wrong-path', { edit })).toEqual([]);
 });
+
+it.each([
+  ['is over once it has no pod too many', 0, []],
+  ['goes on while it has', 1, ['unknown']],
+])("a ReplicaSet's failure to delete a pod %s", (_what, replicas, causes) => {
+  const edit = ({ objects, events, namespace, now }) => {
+    const regarding = { kind: 'ReplicaSet', namespace, name: 'old' };
+    objects.splice(0, Infinity, { ...regarding, metadata: regarding, spec: { replicas: 0 }, status: { replicas } });
+    const message = 'Error deleting: Delete "https://10.0.0.1/api/v1/pods/old-b2c4d": connect: connection refused';
+    const warning = { id: 'one', type: 'Warning', reason: 'FailedDelete', message, regarding, count: 1, lastAt: now };
+    events.splice(0, Infinity, warning);
+  };
+  expect(active('exits-cleanly', { edit }).map(({ cause }) => cause)).toEqual(causes);
+});
