@@ -1,5 +1,6 @@
 import { clusterAt, type Cluster } from '../cluster/cluster.ts';
 import { startCluster } from '../cluster/local-cluster.ts';
+import { reportScheduledPodsReady } from '../cluster/paper-kubelet.ts';
 
 async function addStandardNodes(cluster: Cluster) {
   const taint = (key: string, value: string) => [{ key, value, effect: 'NoSchedule' }];
@@ -16,5 +17,13 @@ export async function openScenarioCluster(kubeconfig?: string) {
   const own = kubeconfig ? undefined : await startCluster({ node: true });
   const cluster = own ?? clusterAt(kubeconfig);
   await addStandardNodes(cluster);
-  return { cluster, close: async () => own?.stop() };
+  // With nobody to confirm it, a pod that a fix replaces would be stuck terminating half a minute later.
+  const stopKubelet = reportScheduledPodsReady(cluster, undefined, ({ nodeName }) =>
+    nodeName === 'win-1' || nodeName === 'batch-1' ? { phase: 'Pending' } : undefined,
+  );
+  async function close() {
+    await stopKubelet();
+    await own?.stop();
+  }
+  return { cluster, close };
 }
