@@ -4,7 +4,7 @@ import module from 'node:module';
 
 // An import would load every part of each.
 const { hash, randomUUID } = process.getBuiltinModule('node:crypto');
-const { readFileSync, renameSync, rmSync, writeFileSync } = process.getBuiltinModule('node:fs');
+const { existsSync, readFileSync, renameSync, rmSync, writeFileSync } = process.getBuiltinModule('node:fs');
 const { Script } = process.getBuiltinModule('node:vm');
 const { crc32 } = process.getBuiltinModule('node:zlib');
 
@@ -30,7 +30,7 @@ function write(path, data) {
     renameSync(draft, path);
   } catch {
     // The cache only saves time.
-    rmSync(draft, { force: true });
+    if (existsSync(draft)) rmSync(draft);
   }
 }
 

@@ -68,7 +68,10 @@ if (Number.parseInt(process.versions.node, 10) < NEEDED_MAJOR) {
     process.env,
   );
 } else {
-  module.enableCompileCache();
+  // Node's own choice is in the temporary folder, where another user could get there first and supply the code.
+  const { XDG_CACHE_HOME, HOME, LOCALAPPDATA } = process.env;
+  const cacheHome = XDG_CACHE_HOME || LOCALAPPDATA || (HOME && `${HOME}/.cache`);
+  if (cacheHome) module.enableCompileCache(`${cacheHome}/k8s-diagnose/code`);
   if (process.argv[2] !== 'explain') await import('../dist/main.js');
   else (await import('./code-cache.js')).runWithCodeCache(new URL('../dist/explain.js', import.meta.url));
 }

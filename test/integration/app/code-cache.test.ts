@@ -1,4 +1,4 @@
-import { globSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { globSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from '@jest/globals';
 import { runCli, scratchDir } from '../../../testkit/index.ts';
@@ -25,6 +25,15 @@ it('writes the cache once, and again when it is damaged', async () => {
     await explain(env);
     expect(readFileSync(file).equals(content)).toBe(false);
   }
+}, 60_000);
+
+it('keeps code in the home folder, and never where other users can write', async () => {
+  const [HOME, TMPDIR] = [scratchDir('home'), scratchDir('tmp')];
+  const env = { TMPDIR, XDG_CACHE_HOME: undefined, NODE_COMPILE_CACHE: undefined };
+  await explain({ ...env, HOME });
+  await explain({ ...env, HOME: undefined });
+  expect(globSync(join(HOME, '.cache/k8s-diagnose/code/*/k8s-diagnose-*'))).toHaveLength(1);
+  expect(readdirSync(TMPDIR)).toEqual([]);
 }, 60_000);
 
 it('explains where there can be no cache', async () => {
