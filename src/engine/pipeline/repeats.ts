@@ -76,9 +76,12 @@ function configFault({ peers }: Group, { cause, culprit, state, change, evidence
   return line && [cause, ...[...configs].sort(), line].join('|');
 }
 
+/** Made on first use, as it takes milliseconds to load. */
+let collator: Intl.Collator | undefined;
+
 /** The first key becomes a stored incident's, so this order must stay. In `compareText`'s, `orders|` is before `order|`. */
 function byKey(one: Diagnosis, other: Diagnosis): number {
-  return new Intl.Collator('en').compare(one.key, other.key);
+  return (collator ??= new Intl.Collator('en')).compare(one.key, other.key);
 }
 
 /** Merges containers that fail on one shared setting. It runs last, because it needs the blamed change. */

@@ -44,10 +44,8 @@ export class Inventory {
     const previous = names.get(name);
     names.set(name, object);
     this.#unbind(previous);
-    if (isKind(object, 'Pod') && object.spec?.nodeName) {
+    if (isKind(object, 'Pod') && object.spec?.nodeName)
       cached(this.#podsByNode, object.spec.nodeName, () => new Set()).add(object);
-      this.#podLists.delete(object.spec.nodeName);
-    }
     for (const each of [previous, object]) this.#forgetNodeOf(each);
     return previous;
   }
@@ -73,14 +71,14 @@ export class Inventory {
   }
 
   #unbind(object: KubeObject | undefined): void {
-    if (!isKind(object, 'Pod') || !object.spec?.nodeName) return;
-    dropFrom(this.#podsByNode, object.spec.nodeName, object);
-    this.#podLists.delete(object.spec.nodeName);
+    if (isKind(object, 'Pod') && object.spec?.nodeName) dropFrom(this.#podsByNode, object.spec.nodeName, object);
   }
 
   #forgetNodeOf(object: KubeObject | undefined): void {
     const name = isKind(object, 'Pod') ? object.spec?.nodeName : isKind(object, 'Node') && object.metadata.name;
     if (!name) return;
+    // A node's status changes often, and leaves its pods as they were.
+    if (isKind(object, 'Pod')) this.#podLists.delete(name);
     this.#nodes.delete(name);
     this.#nodeList = undefined;
   }

@@ -5,6 +5,7 @@ import { afterAll, beforeAll, expect, it } from '@jest/globals';
 import {
   createDatabase,
   eventually,
+  found,
   freePort,
   query,
   runCli,
@@ -169,7 +170,9 @@ it.concurrent.each([
   await cluster.apply({ apiVersion: 'apps/v1', kind: 'Deployment', metadata: { name: 'cache' }, spec }, namespace);
   const env = { KUBECONFIG: cluster.kubeconfig, DATABASE_URL };
   const service = await startService({ roles, config: { namespaces: [namespace] }, env });
-  await eventually(async () => (await query(DATABASE_URL, `SELECT FROM "Incident" WHERE status = 'open'`)).length > 0);
+  const open = () => query(DATABASE_URL, `SELECT diagnosis FROM "Incident" WHERE status = 'open'`);
+  const { diagnosis } = await found(async () => (await open())[0]);
+  expect(diagnosis.fixes[0]).toMatchObject({ applicable: true, plan: { kind: 'correct-selector' } });
   await eventually(async () => expect(await query(DATABASE_URL, 'SELECT id FROM "FixOffer"')).toHaveLength(offers));
   await service.stop();
 });

@@ -21,6 +21,13 @@ const ROUTINE_REASONS = new Set([
   'FailedDaemonPod',
 ]);
 
+/** Negative while there are too many. */
+function missingReplicas(controller: KubeObject): number {
+  return (
+    Number(valueAt(controller, ['spec', 'replicas']) ?? 1) - Number(valueAt(controller, ['status', 'replicas']) ?? 0)
+  );
+}
+
 /** Whether a controller has fewer pods than it should, ready or not. */
 export function lacksPods(controller: KubeObject): boolean {
   if (controller.metadata.deletionTimestamp) return false;
@@ -35,9 +42,7 @@ export function lacksPods(controller: KubeObject): boolean {
     const wanted = Math.min(spec?.parallelism ?? 1, (spec?.completions ?? Infinity) - (status?.succeeded ?? 0));
     return !spec?.suspend && !jobSucceeded(controller) && !jobFailure(controller) && (status?.active ?? 0) < wanted;
   }
-  return (
-    Number(valueAt(controller, ['status', 'replicas']) ?? 0) < Number(valueAt(controller, ['spec', 'replicas']) ?? 1)
-  );
+  return missingReplicas(controller) > 0;
 }
 
 /** Whether the object's own state says that it works. Undefined when its state does not tell. */
@@ -60,8 +65,7 @@ export function works(object: KubeObject, event: EventRecord): boolean | undefin
   }
   if (object.kind === 'ReplicaSet' || object.kind === 'ReplicationController') {
     // Its work is the number of pods. Whether they run shows on them.
-    const wanted = valueAt(object, ['spec', 'replicas']) ?? 1;
-    return valueAt(object, ['status', 'replicas']) === wanted ? true : undefined;
+    return missingReplicas(object) === 0 ? true : undefined;
   }
   const ready = conditionOf(object, 'Ready');
   if (ready) return ready.status === 'True';

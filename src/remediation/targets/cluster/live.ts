@@ -5,6 +5,7 @@ import type { FieldPath } from '../../../model/kube/objects.ts';
 import { isRecord, valueAt } from '../../../model/kube/paths.ts';
 import { matchesSelector, formatLabels } from '../../../model/kube/selectors.ts';
 import type { Hasher } from '../../../model/redact/object.ts';
+import { compareText } from '../../../model/text/order.ts';
 
 /** Someone is waiting on each of these requests. */
 export const PROMPTLY = { urgent: true, timeoutMs: 15_000 } as const;
@@ -72,7 +73,9 @@ export function bodyOf(object: KubeObject): Record<string, unknown> {
 export function fingerprint(hash: Hasher, value: unknown): string {
   return hash(
     JSON.stringify([value], (_key, item: unknown) =>
-      isRecord(item) ? Object.fromEntries(Object.entries(item).sort(([one], [other]) => (one < other ? -1 : 1))) : item,
+      isRecord(item)
+        ? Object.fromEntries(Object.entries(item).sort(([one], [other]) => compareText(one, other)))
+        : item,
     ),
   );
 }
