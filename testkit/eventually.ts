@@ -3,13 +3,15 @@ import { setTimeout as sleep } from 'node:timers/promises';
 /**
  * Calls `check` until it neither throws nor returns false or null, and returns what it gave.
  * `undefined` passes, so that a block of `expect` calls works: use `found` to wait for a value.
+ * Without an `interval`, a costly check is repeated less often, so that it does not starve what it waits for.
  */
 export async function eventually<Value>(
   check: () => Value | Promise<Value>,
-  { timeout = 60_000, interval = 250 } = {},
+  { timeout = 60_000, interval }: { timeout?: number; interval?: number } = {},
 ) {
   const deadline = Date.now() + timeout;
   for (let pause = 10; ; pause *= 2) {
+    const began = performance.now();
     try {
       const value = await check();
       if (value !== false && value !== null) return value;
@@ -17,7 +19,8 @@ export async function eventually<Value>(
     } catch (error) {
       if (Date.now() >= deadline) throw error;
     }
-    await sleep(Math.min(pause, interval));
+    const took = performance.now() - began;
+    await sleep(interval ? Math.min(pause, interval) : Math.max(Math.min(pause, 250), Math.min(3 * took, 1500)));
   }
 }
 

@@ -28,7 +28,7 @@ await() {
   local what=$1 deadline=$((SECONDS + 180)); shift
   until "$@" &>/dev/null; do
     ((SECONDS < deadline)) || { tail -n 5 "$dir"/*.log >&2; echo "gave up waiting for $what" >&2; exit 1; }
-    sleep 0.2
+    sleep 0.5
   done
 }
 

@@ -1,9 +1,9 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
 import pLimit from 'p-limit';
 import { parse, stringify } from 'yaml';
+import { CLI } from '../cli.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import { provide } from '../sandbox/programs.ts';
 import { output } from '../sandbox/run.ts';
@@ -17,7 +17,6 @@ import { openScenarioCluster } from './cluster.ts';
 import { activeOf, faultIn } from './judge.ts';
 import { SCENARIO_FOLDER, type Scenario } from './read.ts';
 
-const PROGRAM = fileURLToPath(new URL('../../src/app/cli/main.ts', import.meta.url));
 /** Most of a scenario's time is waiting, so many more run at once than there are cores. */
 const SIDE_BY_SIDE = 20;
 const PATIENCE = 150_000;
@@ -42,7 +41,7 @@ type Shell = Awaited<ReturnType<typeof shellIn>>;
 async function heal({ heals }: Scenario, shell: Shell) {
   const config = join(scratchDir('scenario'), 'config.yaml');
   writeFileSync(config, stringify({ fixes: { healthySeconds: HEALTHY_SECONDS } }));
-  await shell(`"${process.execPath}" "${PROGRAM}" fix ${heals[0]} -n "$NS" --config "${config}" --yes >&2`);
+  await shell(`"${process.execPath}" "${CLI}" fix ${heals[0]} -n "$NS" --config "${config}" --yes >&2`);
   const { items } = JSON.parse(await shell('kubectl get pods -o json'));
   const sick = items
     .filter((pod) => !pod.metadata.deletionTimestamp && pod.status.phase !== 'Succeeded')
