@@ -36,6 +36,12 @@ type Columns = Pick<OutputIncident, 'state' | 'since' | 'dueAt' | 'critical' | '
   diagnosis: Diagnosis;
 };
 
+/** When an incident that flaps will have stayed away for long enough. */
+function calmAt({ config, incident }: Plan): Date | undefined {
+  if (incident.reopenings < FLAPPING) return undefined;
+  return new Date((incident.endedAt?.getTime() ?? Date.now()) + config.settling.reopen * 1000);
+}
+
 function diagnosisFor(audience: Audience, incident: Incident): Diagnosis {
   const { diagnosis, logs } = seenBy(audience, incident);
   // Unlike a card, JSON shows the key, which names the root.
@@ -91,8 +97,10 @@ async function planUntold(plan: Plan, before?: Columns): Promise<void> {
   const held = before?.state === 'held' ? before : undefined;
   const { afterMinutes, ...audience } = audienceOf(config.routes, endpoint.name, incident);
   const { namespaces } = audience;
-  // One that has ended since it opened is still told, and its `resolved` follows.
-  const live = ['opened', 'reopened'].includes(notification.type) || incident.status === 'open';
+  // One that has ended since it opened is still told, and its `resolved` follows. But when the events of one that flapped
+  // come late, each of its returns would page.
+  const isOver = (calmAt(plan)?.getTime() ?? Infinity) <= Date.now();
+  const live = incident.status === 'open' || notification.type === 'opened' || (notification.type === 'reopened' && !isOver);
   const routed = live && notification.type !== 'resolved' && namespaces.length > 0;
   if (!routed || (afterMinutes > 0 && (await responsesTo(transaction, incident)).acknowledgedBy.length > 0)) {
     if (held)
@@ -120,9 +128,8 @@ async function planTold(plan: Plan, before: Columns): Promise<void> {
   const diagnosis = diagnosisFor({ ...routed, namespaces, logs }, incident);
   const told = { ...before, namespaces, diagnosis };
   if (type === 'resolved' || (type === 'review' && incident.status !== 'open')) {
-    const dueAt = new Date((incident.endedAt?.getTime() ?? Date.now()) + config.settling.reopen * 1000);
-    const mayReturn = incident.reopenings >= FLAPPING && dueAt > new Date();
-    return mayReturn ? save(plan, { ...told, dueAt }) : advance(plan, told, 'resolved');
+    const dueAt = calmAt(plan);
+    return dueAt && dueAt > new Date() ? save(plan, { ...told, dueAt }) : advance(plan, told, 'resolved');
   }
   if (type === 'acknowledged' && before.state === 'open') return advance(plan, before, 'acknowledged');
   if (await findSilencing(transaction, config.silences, incident, namespaces)) return;

@@ -200,6 +200,21 @@ it.concurrent(
 );
 
 it.concurrent(
+  'does not page for each return of an incident that flapped, and ended, while no bot ran',
+  staged({ routes: [{ outputs: ['pager'] }] }, async ({ incidents, start, stop, drained, actions }) => {
+    const id = await incidents.open(diagnosisOf('shop', 'orders'));
+    await drained();
+    await stop();
+    const hoursAgo = (hours) => ({ endedAt: new Date(Date.now() - hours * 3_600_000) });
+    for (const hours of [9, 8, 7]) await incidents.resolve(id, hoursAgo(hours)).then(() => incidents.reopen(id));
+    await incidents.resolve(id, hoursAgo(6));
+    await start();
+    await drained();
+    expect(actions()).toEqual(['trigger', 'resolve']);
+  }),
+);
+
+it.concurrent(
   'pages anew when a warning turns critical, and keeps a flapping incident open until it stays away',
   staged(
     { routes: [{ outputs: ['hook', 'pager'] }], settling: { reopen: 3 } },
