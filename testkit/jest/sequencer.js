@@ -8,7 +8,6 @@ const LONGEST = [
   'slack/faults',
   'remediation/pull-requests',
   'git-source/layouts',
-  'demo-replay',
 ];
 
 export default class extends Sequencer {

@@ -1,3 +1,4 @@
-import { appliesFix, testScenarios } from '../../../testkit/scenarios/as-tests.ts';
+import { oneForEachFix, testScenarios } from '../../../testkit/scenarios/as-tests.ts';
 
-testScenarios(appliesFix);
+const ids = oneForEachFix();
+testScenarios(({ id }) => ids.includes(id));

@@ -1,7 +1,7 @@
 import { expect, it } from '@jest/globals';
 import { apply, createDatabase, createNamespace, deleteNamespace, kubectl } from '../../../testkit/index.ts';
 import { DEFAULT_CHANNEL, startFakeSlack, textOf, TOKENS } from '../../../testkit/slack/index.ts';
-import { install } from './release.ts';
+import { install } from '../../cluster/deploy/release.ts';
 
 /** It says what it does once /tmp/night exists, and ends at once when told to. */
 const saver = (name) => `

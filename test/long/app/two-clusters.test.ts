@@ -2,7 +2,7 @@
 import { afterAll, beforeAll, expect, it } from '@jest/globals';
 import { createDatabase, eventually, found, startCluster, startService } from '../../../testkit/index.ts';
 import { controlsOf, startFakeSlack, textOf } from '../../../testkit/slack/index.ts';
-import { roleBinding, workload } from '../remediation/rig.ts';
+import { roleBinding, workload } from '../../cluster/remediation/rig.ts';
 
 const NAMES = ['prod-eu', 'prod-us'];
 let slack, clusters, services;
