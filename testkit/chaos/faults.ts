@@ -97,7 +97,8 @@ export const CLUSTER_FAULTS: Record<string, Fault> = {
       (leader) => leader.child().kill('SIGCONT'),
     ),
   'stall every watch': (rig) => forceWatchRestart(rig, 'stalled', rig.proxy.stall),
-  'restart the API server': ({ cluster, apiServerTurn }) => apiServerTurn(() => cluster.restartApiServer()),
+  'restart the control plane': ({ cluster, apiServerTurn }) =>
+    apiServerTurn(() => cluster.restartApiServer().then(cluster.restartControllers)),
   'revoke the right to list and watch': revokeClusterRights,
   'compact etcd': (rig) =>
     forceWatchRestart(rig, 'expired', async () => {

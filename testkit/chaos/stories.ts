@@ -56,7 +56,7 @@ async function clickUntilApplied(rig: Rig, name: string, card) {
   );
 }
 
-/** A card is rightly open until then. Kubernetes' own controllers back off for minutes when the API server keeps restarting. */
+/** A card is rightly open until then, however long Kubernetes' own controllers take. */
 function rolledOut(rig: Rig, name: string) {
   return eventually(
     async () => {

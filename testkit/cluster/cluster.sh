@@ -5,6 +5,7 @@
 #
 #   cluster.sh up [--no-node]            start. The node needs root and cgroup v1.
 #   cluster.sh stop-api | start-api      kill the API server, or start it again
+#   cluster.sh restart-controllers       restart the controller manager and the scheduler
 #   cluster.sh down
 #
 # CLUSTER_DIR and CLUSTER_PORT (uses it and the next three) move things; APISERVER_FLAGS adds flags,
@@ -60,16 +61,20 @@ start_api() {
   await "the API server" kubectl get --raw /readyz
 }
 
-start_control_plane() {
-  start etcd etcd --data-dir "$dir/etcd" --logger zap --log-level error --unsafe-no-fsync \
-    --listen-client-urls "http://127.0.0.1:$etcd_port" --advertise-client-urls "http://127.0.0.1:$etcd_port" \
-    --listen-peer-urls "http://127.0.0.1:$peer_port"
-  start_api
+start_controllers() {
   # The long grace period keeps paper nodes Ready.
   start controllers kube-controller-manager --kubeconfig "$KUBECONFIG" --secure-port 0 --leader-elect=false \
     --service-account-private-key-file "$dir/tls.key" --root-ca-file "$dir/tls.crt" --node-monitor-grace-period 24h \
     --kube-api-qps 200 --kube-api-burst 400
   start scheduler kube-scheduler --kubeconfig "$KUBECONFIG" --secure-port 0 --leader-elect=false
+}
+
+start_control_plane() {
+  start etcd etcd --data-dir "$dir/etcd" --logger zap --log-level error --unsafe-no-fsync \
+    --listen-client-urls "http://127.0.0.1:$etcd_port" --advertise-client-urls "http://127.0.0.1:$etcd_port" \
+    --listen-peer-urls "http://127.0.0.1:$peer_port"
+  start_api
+  start_controllers
   await "the controller manager" kubectl get serviceaccount default
 }
 
@@ -230,8 +235,9 @@ case ${1:-} in
     ;;
   stop-api) stop "$dir/apiserver.pid" ;;
   start-api) start_api ;;
+  restart-controllers) stop "$dir/controllers.pid"; stop "$dir/scheduler.pid"; start_controllers ;;
   enter-node) enter_node ;;
   run-node) run_node ;;
   down) down ;;
-  *) sed -n '2,12s/^# \?//p' "$0" >&2; exit 2 ;;
+  *) sed -n '2,13s/^# \?//p' "$0" >&2; exit 2 ;;
 esac

@@ -65,6 +65,8 @@ export async function startCluster({ node = false, apiServerFlags = [] as string
       await script('stop-api');
       await script('start-api');
     },
+    /** They back off for minutes when the API server keeps restarting. This ends that. */
+    restartControllers: () => script('restart-controllers'),
     /** Drops all old revisions. The API server's watch cache may hide that until it restarts. */
     async compactEtcd() {
       const { header } = await etcd('range', { key: btoa('/') });
