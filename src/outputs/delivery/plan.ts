@@ -100,7 +100,8 @@ async function planUntold(plan: Plan, before?: Columns): Promise<void> {
   // One that has ended since it opened is still told, and its `resolved` follows. But when the events of one that flapped
   // come late, each of its returns would page.
   const isOver = (calmAt(plan)?.getTime() ?? Infinity) <= Date.now();
-  const live = incident.status === 'open' || notification.type === 'opened' || (notification.type === 'reopened' && !isOver);
+  const live =
+    incident.status === 'open' || notification.type === 'opened' || (notification.type === 'reopened' && !isOver);
   const routed = live && notification.type !== 'resolved' && namespaces.length > 0;
   if (!routed || (afterMinutes > 0 && (await responsesTo(transaction, incident)).acknowledgedBy.length > 0)) {
     if (held)
