@@ -25,6 +25,7 @@ export function sampleCheck(namespace: string, seconds: number, active: Diagnosi
     namespace,
     now: 1e12 + seconds * 1000,
     active,
+    progress: { missed: () => false, recentChanges: () => [] },
     metadataOf: ({ subjects }) => subjects.map((subject) => ({ subject, labels: {}, annotations: {} })),
     watchedSince: 0,
     settling: { short: 15, long: 90, patient: 300, causes: {}, resolve: 10, rerun: 21_600 },

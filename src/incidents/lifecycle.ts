@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { mergeDiagnoses } from '../engine/pipeline/merge.ts';
 import type { Settling } from '../model/diagnosis/causes.ts';
 import { RECURRENCE_WINDOW_MS, type Diagnosis } from '../model/diagnosis/diagnosis.ts';
+import type { CacheProgress } from '../model/inventory/seen-changes.ts';
 import { refKey } from '../model/kube/kinds.ts';
 import { timeOf } from '../model/kube/objects.ts';
 import { compareText } from '../model/text/order.ts';
@@ -20,6 +21,7 @@ export interface Check {
   namespace: string;
   now: number;
   active: readonly Diagnosis[];
+  progress: CacheProgress;
   /** False when the kinds behind an earlier diagnosis could not be read, so that its absence proves nothing. */
   canRuleOut?(earlier: Diagnosis): boolean;
   metadataOf(diagnosis: Diagnosis): SubjectMetadata[];

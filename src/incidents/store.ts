@@ -1,9 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import { recordEvent, type IncidentEvent } from './log.ts';
+import type { SeenChange } from '../model/inventory/seen-changes.ts';
 import type { Database, Transaction } from '../platform/database/connect.ts';
 import { toJson } from '../platform/database/storable.ts';
 import { Prisma } from '../platform/database/generated/client.ts';
 import { post } from './outbox/post.ts';
+import { readCheckedChanges, writeCheckedChanges } from './checked-changes.ts';
 import type { Ending, Incident, Recurrence } from './incident.ts';
 import { applyCheck, failsAgain, isMaterial, type Check } from './lifecycle.ts';
 import { withLock } from './lock.ts';
@@ -53,8 +55,11 @@ export class IncidentStore {
     this.#cluster = cluster;
   }
 
-  /** Returns the live incidents that the check concerns. */
-  async record(check: Check): Promise<Incident[]> {
+  /**
+   * Returns the live incidents that the check concerns. Each worker has its own cache, and a watch can go silent
+   * unnoticed, so a check that missed a change which an earlier one acted on changes nothing, and returns undefined.
+   */
+  async record(check: Check): Promise<Incident[] | undefined> {
     const plan = async (
       client: Transaction,
     ): Promise<{ incident: Incident; before?: Incident; changed: boolean }[]> => {
@@ -81,9 +86,18 @@ export class IncidentStore {
     };
     // Most checks change nothing, and need no lock.
     const unlocked = await plan(this.#database.prisma);
-    if (!unlocked.some(({ changed }) => changed)) return unlocked.map(({ incident }) => incident);
+    if (unlocked.length === 0) return [];
+    const missed = (change: SeenChange): boolean => check.progress.missed(change);
+    if (!unlocked.some(({ changed }) => changed)) {
+      const checked = await readCheckedChanges(this.#database.prisma, check);
+      return checked.some(missed) ? undefined : unlocked.map(({ incident }) => incident);
+    }
     return this.#locked(async (transaction) => {
+      const checked = await readCheckedChanges(transaction, check);
+      if (checked.some(missed)) return undefined;
       const steps = await plan(transaction);
+      const concerned = steps.flatMap(({ incident, before }) => [incident, before ?? incident]);
+      await writeCheckedChanges(transaction, check, checked, concerned);
       const begun = steps.filter(({ before }) => !before).map(({ incident }) => incident);
       const data = begun.map((incident) => {
         const { id, cluster, key, status, backlog } = incident;

@@ -9,6 +9,8 @@ const OLD_EVENTS = `SELECT ctid FROM "Event" WHERE cluster = $1 AND "lastAt" < $
 
 const OLD_INCIDENTS = `SELECT ctid FROM "Incident" WHERE cluster = $1 AND status IN ('resolved', 'cleared') AND "endedAt" < $2`;
 
+const OLD_CHECKS = `SELECT ctid FROM "CheckedChanges" WHERE cluster = $1 AND until < $2`;
+
 /**
  * However old, the last revision of a living object stays, and so does its last healthy one: changes are measured from
  * them. An autoscaler's are counted apart, or a busy day of them would push out every deploy.
@@ -36,5 +38,6 @@ export async function pruneHistory(
   };
   await prune('Event', OLD_EVENTS, history.eventRetentionHours);
   await prune('Incident', OLD_INCIDENTS, history.retentionDays * 24);
+  await prune('CheckedChanges', OLD_CHECKS, 0);
   await prune('Revision', OLD_REVISIONS, history.retentionDays * 24);
 }

@@ -91,6 +91,29 @@ it.concurrent('pages its lists, says when it is blind, and catches up on what it
   await service.stop();
 });
 
+it.concurrent('lets no worker whose watches went silent end what another worker has seen since', async () => {
+  const [namespace, proxy, DATABASE_URL] = await Promise.all([
+    cluster.createNamespace('silent'),
+    startApiProxy(cluster),
+    createDatabase(),
+  ]);
+  const start = (roles, { kubeconfig }) =>
+    startService({ roles, config: { namespaces: [namespace] }, env: { KUBECONFIG: kubeconfig, DATABASE_URL } });
+  const [watcher, current] = await Promise.all([start('watcher,bot', cluster), start('worker', cluster)]);
+  const behind = await start('worker', proxy);
+  const incidents = () => query(DATABASE_URL, 'SELECT status, "quietSince" FROM "Incident"');
+
+  proxy.stall();
+  await cluster.apply(hungry('broke-unseen'), namespace);
+  await eventually(async () => expect(await incidents()).toMatchObject([{ status: 'open' }]));
+  await current.stop();
+  const checks = () => behind.metric('k8s_diagnose_jobs_total');
+  const before = await checks();
+  await eventually(async () => (await checks()) > before + 1);
+  expect(await incidents()).toEqual([{ status: 'open', quietSince: null }]);
+  await Promise.all([watcher.stop(), behind.stop()]);
+});
+
 it.concurrent('reads a dump as it reads the cluster, and refuses a name that is not there', async () => {
   const [namespace, folder] = [await cluster.createNamespace('dumped'), scratchDir('dump')];
   await cluster.apply(hungry('too-big'), namespace);

@@ -1,13 +1,16 @@
-import { afterEach, beforeEach, expect, it } from '@jest/globals';
+import { afterEach, beforeEach, describe, expect, it } from '@jest/globals';
 import { getIncident, stillFails } from '../../../src/incidents/queries.ts';
+import { pruneHistory } from '../../../src/incidents/history/retention.ts';
 import { readLog } from '../../../src/incidents/log.ts';
 import { IncidentStore } from '../../../src/incidents/store.ts';
+import { progressOf, WatchProgress } from '../../../src/sources/cluster/cache/progress.ts';
 import { sampleCheck, sampleDiagnosis } from '../../../testkit/diagnoses.ts';
 import { createRuntime } from '../../../testkit/runtime.ts';
 
-let database, store;
+let runtime, database, store;
 beforeEach(async () => {
-  ({ database } = await createRuntime());
+  runtime = await createRuntime();
+  ({ database } = runtime);
   store = new IncidentStore(database, 'test');
 });
 afterEach(() => database.close());
@@ -58,6 +61,76 @@ it('tells of each failed night of a CronJob, but not of each failed minute', asy
   expect(await told()).toBe(0);
   await fail(24 * hour);
   expect(await told()).toBe(1);
+});
+
+describe('with workers whose caches differ', () => {
+  const broken = [sampleDiagnosis('shop')];
+  /** A watch that was listed at version 1, and has then seen these changes. */
+  const watch = (changes, { kind = 'Pod', scope, seconds = 20 } = {}) => {
+    const progress = new WatchProgress(kind, scope, seconds);
+    progress.listed('1');
+    for (const [namespace, version] of Object.entries(changes)) {
+      progress.saw({ metadata: { name: 'a', namespace, resourceVersion: String(version) } });
+      progress.advance(String(version));
+    }
+    return progress;
+  };
+  const check = (active, watches, seconds = 0) =>
+    store.record({
+      ...sampleCheck('shop', 0, active),
+      now: Date.now() + seconds * 1000,
+      progress: progressOf(watches),
+    });
+
+  it('lets none end an incident before it has seen the change that began it', async () => {
+    await check(broken, [watch({ shop: 20 })]);
+    expect(await check([], [watch({ shop: 10, blog: 19 })])).toBeUndefined();
+    expect(await rows()).toMatchObject([{ quietSince: null }]);
+    // A list made after the pod was deleted holds no trace of it.
+    expect(await check([], [watch({ shop: 10, blog: 21 })])).toMatchObject([{ quietSince: expect.any(Date) }]);
+    expect(await check([], [watch({ shop: 10, blog: 19 })])).toBeUndefined();
+  });
+
+  it('lets none begin an incident that another has seen end', async () => {
+    await store.open((await check(broken, [watch({ shop: 20 })]))[0], undefined);
+    await store.resolve((await check([], [watch({ shop: 30 })]))[0], RECOVERED);
+    expect(await check(broken, [watch({ shop: 20 })])).toBeUndefined();
+    expect(await rows()).toMatchObject([{ status: 'resolved' }]);
+  });
+
+  it('does not hold back one that lags only elsewhere, or cannot read the kind', async () => {
+    await check(broken, [watch({ shop: 20, blog: 900 })]);
+    expect(await check(broken, [watch({ shop: 20 }), watch({}, { kind: 'Event' })])).toHaveLength(1);
+    expect(await check(broken, [new WatchProgress('Pod', undefined, 20)])).toHaveLength(1);
+  });
+
+  it('counts the namespace of the cause, also when each namespace has its own watch', async () => {
+    const culprit = { kind: 'StatefulSet', namespace: 'db', name: 'postgres' };
+    const watches = (db) => [watch({ shop: 5 }, { scope: 'shop' }), watch({ db }, { scope: 'db' })];
+    await check([sampleDiagnosis('shop', { culprit })], watches(20));
+    expect(await check([], watches(10))).toBeUndefined();
+    expect(await check([], watches(30))).toHaveLength(1);
+    expect(await check([sampleDiagnosis('shop', { culprit })], watches(20))).toBeUndefined();
+  });
+
+  it.each([20, 300])('waits as long as a watch of %i s can be silent, and not for a restored etcd', async (seconds) => {
+    await check(broken, [watch({ shop: 2000 }, { seconds })]);
+    const restored = [watch({ shop: 20 }, { seconds })];
+    const left = async (after) => {
+      await pruneHistory(runtime, 'test', Date.now() + after * 1000);
+      return database.prisma.checkedChanges.count();
+    };
+    expect([await check(broken, restored, seconds + 10), await left(seconds + 10)]).toEqual([undefined, 1]);
+    expect(await check(broken, restored, seconds + 61)).toHaveLength(1);
+    expect(await left(seconds + 61)).toBe(0);
+  });
+
+  it('never holds back a process by what it has seen itself', async () => {
+    const own = watch({ shop: 50, blog: 7 });
+    await check(broken, [own]);
+    own.saw({ metadata: { name: 'listed', namespace: 'shop', resourceVersion: '80' } });
+    expect([await check([], [own]), await check(broken, [own])]).toMatchObject([[{}], [{}]]);
+  });
 });
 
 it('does not resolve an incident that came back in the meantime', async () => {

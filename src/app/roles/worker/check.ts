@@ -117,6 +117,7 @@ export function createChecker({
     const before = cache.unread(namespace);
     const alerts = await diagnoser.alerts.read(namespace);
     const { diagnoses, failedRules } = await diagnoser.namespace(namespace, alerts);
+    const progress = cache.progress();
     const found = diagnoses.filter(({ state }) => state === 'active');
     // A list may have been lost, or have come back, while the rules ran.
     const unread = [...before, ...cache.unread(namespace)];
@@ -125,12 +126,17 @@ export function createChecker({
     const check = { cluster, namespace, now: evidence.now, active, watchedSince, settling, newId: randomUUID };
     const live = await store.record({
       ...check,
+      progress,
       canRuleOut: (earlier) =>
         !alerts.keepsOpen(earlier) &&
         canRuleOut(earlier, active, unread, evidence, failedRules) &&
         diagnoser.sampler.canRuleOut(earlier, active, evidence),
       metadataOf: (diagnosis) => metadataOf(diagnosis, evidence),
     });
+    if (!live) {
+      log.debug(`left namespace "${namespace}" alone: another worker has seen a later change`);
+      return;
+    }
     await diagnoser.alerts.join(alerts, live);
     // An incident that spans namespaces is advanced only by the checks of its first namespace.
     const own = live.filter(({ namespaces }) => namespaces[0] === namespace);

@@ -9,11 +9,13 @@ import type { RawObject } from '../../../platform/kubernetes/list.ts';
 import type { LiveSource } from '../lookups.ts';
 import { kindsToWatch, customKinds, WATCHED_KINDS } from '../watched-kinds.ts';
 import { EVERYWHERE, Inventory } from '../../../model/inventory/inventory.ts';
+import type { CacheProgress } from '../../../model/inventory/seen-changes.ts';
 import { messageOf, UserError } from '../../../model/errors.ts';
 import { builtInKind, groupKindOf, type KindInfo } from '../../../model/kube/kinds.ts';
 import { repeat, type Loop } from '../../../platform/process/loop.ts';
 import type { Metrics } from '../../../platform/process/metrics.ts';
 import type { Running } from '../../../platform/process/runtime.ts';
+import { progressOf } from './progress.ts';
 import { Reflector } from './reflector.ts';
 import { eventWriter, objectWriter, type CacheListener } from './writers.ts';
 import { LogBudget } from '../log-budget.ts';
@@ -131,6 +133,10 @@ export class ClusterCache implements LiveSource, Running {
       }
     }
     return namespace === undefined ? unread : unreadIn(unread, namespace);
+  }
+
+  progress(): CacheProgress {
+    return progressOf([...this.#watches.values()].flat().map(({ reflector }) => reflector.progress));
   }
 
   /** The unread lists that people should hear of. */

@@ -3,6 +3,8 @@ import { ApiError, hasStatus, type ClusterApi } from '../../../platform/kubernet
 import { collectionPath } from '../../../platform/kubernetes/discovery.ts';
 import { listInPages, type Collection, type RawObject } from '../../../platform/kubernetes/list.ts';
 import { messageOf } from '../../../model/errors.ts';
+import { groupKindOf } from '../../../model/kube/kinds.ts';
+import { WatchProgress } from './progress.ts';
 
 /** How long past its own time-out a watch may stay silent before we take it for dead. */
 const SILENCE_GRACE_MS = 5000;
@@ -36,6 +38,7 @@ export class Reflector {
   failure: string | undefined;
   /** Set from any failure or refusal until a watch works again. */
   outage: { since: number; status?: number } | undefined;
+  readonly progress: WatchProgress;
   readonly #api: ClusterApi;
   readonly #collection: Collection;
   readonly #sink: WatchSink;
@@ -48,6 +51,7 @@ export class Reflector {
     this.#collection = collection;
     this.#sink = sink;
     this.#watchSeconds = watchSeconds;
+    this.progress = new WatchProgress(groupKindOf(collection.info), collection.namespace, watchSeconds);
   }
 
   /** Resolves when `stop` is signalled, and never rejects. */
@@ -55,6 +59,7 @@ export class Reflector {
     for (let failures = 0; !stop.aborted;) {
       const startedAt = Date.now();
       let pauseMs: number;
+      this.progress.forgetOld();
       try {
         this.#version ??= await this.#list(stop);
         await this.#watch(stop);
@@ -79,6 +84,7 @@ export class Reflector {
     const lasting = this.#version === undefined || Date.now() - this.currentAt > LASTING_REFUSAL_MS;
     if (error instanceof ApiError && hasStatus(error, 403, 404, 405) && lasting) {
       this.#version = this.failure = undefined;
+      this.progress.reached = NaN;
       return this.#sink.refused(error);
     }
     if (expired) this.#version = undefined;
@@ -90,12 +96,16 @@ export class Reflector {
   async #list(stop: AbortSignal): Promise<string> {
     this.#sink.listing();
     const onPage = (items: RawObject[]): Promise<void> | undefined => {
-      for (const item of items) this.#sink.put(item);
+      for (const item of items) {
+        this.progress.saw(item);
+        this.#sink.put(item);
+      }
       this.currentAt = Date.now();
       return this.#sink.drained();
     };
     const version = await listInPages(this.#api, this.#collection, onPage, stop);
     this.failure = undefined;
+    this.progress.listed(version);
     this.#sink.listed();
     return version;
   }
@@ -155,9 +165,11 @@ export class Reflector {
   #read(line: string): void {
     const { type, object } = parseLine(line);
     if (type === 'ERROR') throw new ApiError(object.code ?? 500, object.message ?? 'the watch failed');
+    if (type !== 'BOOKMARK') this.progress.saw(object);
     if (type === 'DELETED') this.#sink.remove(object);
     else if (type !== 'BOOKMARK') this.#sink.put(object);
     this.#version = object.metadata.resourceVersion ?? this.#version;
+    this.progress.advance(this.#version);
   }
 }
 
