@@ -1,7 +1,9 @@
 import { readFileSync } from 'node:fs';
 import type { OutgoingHttpHeaders } from 'node:http';
+import { UserError } from '../../model/errors.ts';
 import { ExecPlugin } from './exec-plugin.ts';
 import { pemOf, type KubeContext, type UserEntry } from './kubeconfig.ts';
+import { oidcTokens } from './oidc.ts';
 
 export interface Credentials {
   authorization?: string;
@@ -26,17 +28,20 @@ function basicAuthorization({ username, password = '' }: UserEntry): string | un
 }
 
 /** Returns a function that gives the credentials for the next request. */
-export function credentialsOf({ user, cluster }: KubeContext): () => Promise<Credentials> {
+export function credentialsOf({ user, userSource, cluster }: KubeContext): () => Promise<Credentials> {
   // Like kubectl, send none in the clear. `kubectl proxy` adds its own.
   if (!cluster.server.startsWith('https:')) return () => Promise.resolve({});
   const plugin = user.exec && new ExecPlugin(user.exec, cluster);
-  const authProvider = user['auth-provider'];
-  const provider =
-    authProvider && import('./client-node.ts').then((module) => module.providerAuthorization(authProvider));
+  const provider = user['auth-provider'];
+  if (provider && provider.name !== 'oidc')
+    throw new UserError(
+      `the kubeconfig's auth-provider "${provider.name}" is gone from kubectl. Use an exec plugin instead.`,
+    );
+  const oidcToken = provider && userSource && oidcTokens(provider.config ?? {}, userSource);
   return async () => {
-    const token = tokenOf(user);
+    const token = tokenOf(user) || (await oidcToken?.());
     const given = {
-      authorization: token ? `Bearer ${token}` : (basicAuthorization(user) ?? (await (await provider)?.())),
+      authorization: token ? `Bearer ${token}` : basicAuthorization(user),
       cert: pemOf(user['client-certificate-data'], user['client-certificate']),
       key: pemOf(user['client-key-data'], user['client-key']),
     };

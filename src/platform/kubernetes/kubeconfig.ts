@@ -1,8 +1,8 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { isIPv6 } from 'node:net';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve, sep } from 'node:path';
-import { parse } from 'yaml';
+import { parse, parseDocument } from 'yaml';
 import { messageOf, UserError } from '../../model/errors.ts';
 import { isRecord } from '../../model/kube/paths.ts';
 
@@ -47,7 +47,15 @@ export interface UserEntry {
   'as-groups'?: string[] | null;
   'as-user-extra'?: Record<string, string[]> | null;
   exec?: ExecEntry | null;
-  'auth-provider'?: { name: string; config?: Record<string, string> } | null;
+  'auth-provider'?: { name: string; config?: ProviderConfig | null } | null;
+}
+
+export type ProviderConfig = Partial<Record<string, string>>;
+
+/** Where a user is written down. */
+export interface UserSource {
+  file: string;
+  name: string;
 }
 
 /** One context, with its paths made absolute. */
@@ -56,17 +64,22 @@ export interface KubeContext {
   namespace: string;
   cluster: ClusterEntry;
   user: UserEntry;
+  userSource?: UserSource;
   inCluster?: boolean;
 }
 
 type Entries = Map<string, Record<string, unknown>>;
 
 interface Kubeconfig {
+  file: string;
   current?: string;
   cluster: Entries;
   user: Entries;
   context: Entries;
 }
+
+/** kubectl reads YAML 1.1, in which `yes` is true. */
+const AS_KUBECTL = { version: '1.1', uniqueKeys: false, logLevel: 'error' } as const;
 
 const PATH_FIELDS = ['certificate-authority', 'client-certificate', 'client-key', 'tokenFile'];
 
@@ -84,9 +97,7 @@ function withAbsolutePaths(entry: Record<string, unknown>, folder: string): Reco
 
 function readFile(file: string): Kubeconfig {
   try {
-    // kubectl reads YAML 1.1, in which `yes` is true.
-    const document: unknown =
-      parse(readFileSync(file, 'utf8'), { version: '1.1', uniqueKeys: false, logLevel: 'error' }) ?? {};
+    const document: unknown = parse(readFileSync(file, 'utf8'), AS_KUBECTL) ?? {};
     if (!isRecord(document)) throw new Error('it is not a mapping');
     const entries = (section: string): Entries => {
       const [list, found] = [document[`${section}s`] ?? [], new Map() as Entries];
@@ -98,7 +109,7 @@ function readFile(file: string): Kubeconfig {
       return found;
     };
     const current = document['current-context'] as string | undefined;
-    return { current, cluster: entries('cluster'), user: entries('user'), context: entries('context') };
+    return { file, current, cluster: entries('cluster'), user: entries('user'), context: entries('context') };
   } catch (error) {
     // Later lines of a YAML error quote the file, which holds credentials.
     throw new UserError(`cannot read the kubeconfig ${file}: ${messageOf(error).split('\n')[0] ?? ''}`);
@@ -157,12 +168,36 @@ export function loadContext(options: KubeconfigOptions): KubeContext {
   }
   const server = cluster.server.includes('://') ? cluster.server : `http://${cluster.server}`;
   if (!URL.canParse(server)) throw new UserError(`the server of the kubeconfig's context "${name}" is not a URL.`);
+  const userName = String(context.user);
+  const userFile = files.find(({ user }) => user.has(userName))?.file;
   return {
     name,
     namespace: context.namespace && typeof context.namespace === 'string' ? context.namespace : 'default',
     cluster: { ...cluster, server },
-    user: first('user', context.user) ?? {},
+    user: first('user', userName) ?? {},
+    userSource: userFile ? { file: userFile, name: userName } : undefined,
   };
+}
+
+/** Undefined when the user is no longer there, as in a pipe that has been read. */
+export function readProviderConfig({ file, name }: UserSource): ProviderConfig | undefined {
+  return (readFile(file).user.get(name) as UserEntry | undefined)?.['auth-provider']?.config ?? undefined;
+}
+
+/** Changes only these values, and in place, so that the file keeps its comments, its mode and any link to it. */
+export function saveProviderConfig({ file, name }: UserSource, values: ProviderConfig): void {
+  const text = readFileSync(file, 'utf8');
+  const document = parseDocument(text, AS_KUBECTL);
+  const index = (document.toJS() as { users: { name: unknown }[] }).users.findIndex(
+    (user) => String(user.name) === name,
+  );
+  for (const [key, value] of Object.entries(values))
+    document.setIn(['users', index, 'user', 'auth-provider', 'config', key], value);
+  // kubectl takes a file that begins with a brace for JSON.
+  writeFileSync(
+    file,
+    text.trimStart().startsWith('{') ? JSON.stringify(document, null, 2) : document.toString({ lineWidth: 0 }),
+  );
 }
 
 /** A certificate or key, given in place or by its path. A file is read each time, since it may be rotated. */

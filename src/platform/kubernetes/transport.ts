@@ -1,14 +1,11 @@
 import http, { type Agent, type IncomingMessage, type OutgoingHttpHeaders } from 'node:http';
 import https, { type RequestOptions } from 'node:https';
+import { createAgent } from './agent.ts';
 import { credentialsOf, impersonationHeaders, type Credentials } from './credentials.ts';
 import { mayPrompt } from './exec-plugin.ts';
-import { loadContext, pemOf, type ClusterEntry, type KubeconfigOptions } from './kubeconfig.ts';
-import { proxyFor, readProxy } from '../http/proxy.ts';
+import { loadContext, pemOf, type KubeconfigOptions } from './kubeconfig.ts';
 
 export type { KubeconfigOptions };
-
-/** Idle connections are closed soon, before a middlebox silently drops them. */
-const IDLE_MS = 4000;
 
 export interface WireRequest {
   method: string;
@@ -29,15 +26,6 @@ export interface Transport {
   /** Present when a person may be asked to log in, which takes as long as they need. */
   readonly logIn?: () => Promise<unknown>;
   send(request: WireRequest): Promise<IncomingMessage>;
-}
-
-async function createAgent({ server, 'proxy-url': ownProxy }: ClusterEntry): Promise<Agent> {
-  const url = new URL(server);
-  const proxy = ownProxy ? readProxy(ownProxy, "the kubeconfig's proxy-url") : proxyFor(url, process.env);
-  if (proxy?.startsWith('socks'))
-    return (await import('./client-node.ts')).socksAgent(server, proxy.replace('socks5:', 'socks5h:'));
-  const proxyEnv = proxy ? { HTTP_PROXY: proxy, HTTPS_PROXY: proxy } : undefined;
-  return new (url.protocol === 'https:' ? https : http).Agent({ keepAlive: true, timeout: IDLE_MS, proxyEnv });
 }
 
 /** Stops waiting, and leaves the work running for whoever else needs it. */

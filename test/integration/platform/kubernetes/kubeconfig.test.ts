@@ -5,13 +5,15 @@ import http from 'node:http';
 import https from 'node:https';
 import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { stringify } from 'yaml';
 import { afterAll, beforeAll, expect, it } from '@jest/globals';
 import { connectCluster } from '../../../../src/platform/kubernetes/api.ts';
 import { output, run, runCli, scratchDir } from '../../../../testkit/index.ts';
 
 const EXEC_VERSION = 'client.authentication.k8s.io/v1';
 const servers = [];
-let folder, ports, seen, tunnels, accepts;
+let folder, ports, seen, tunnels, accepts, issuer;
 
 const file = (name) => join(folder, name);
 const read = (name) => readFileSync(file(name), 'utf8');
@@ -47,10 +49,28 @@ const answerAs = (server) => (request, response) => {
   response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(discovery ?? {}));
 };
 
-/** Whatever it is asked for, a proxy connects to the staging server. */
-function tunnel(client, through) {
+const jwt = (id, seconds) =>
+  `e30.${Buffer.from(JSON.stringify({ id, exp: Math.floor(Date.now() / 1000) + seconds })).toString('base64url')}.sig`;
+
+/** An OIDC issuer that accepts each refresh token once, and wants the client named in the form. */
+async function answerAsIssuer(request, response) {
+  const send = (status, body) =>
+    response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));
+  if (request.url === '/.well-known/openid-configuration')
+    return send(200, { token_endpoint: `https://${request.headers.host}/token` });
+  const form = Object.fromEntries(new URLSearchParams(await text(request)));
+  if (form.client_id !== 'cli' || form.client_secret !== 's3cret') return send(401, { error: 'invalid_client' });
+  if (form.grant_type !== 'refresh_token' || form.refresh_token !== `refresh-${issuer.renewals}`)
+    return send(400, { error: 'invalid_grant' });
+  issuer.renewals += 1;
+  issuer.token = jwt(issuer.renewals, issuer.seconds);
+  return send(200, { access_token: 'unused', id_token: issuer.token, refresh_token: `refresh-${issuer.renewals}` });
+}
+
+/** Whatever it is asked for, a proxy connects to one of our servers. */
+function tunnel(client, through, port = ports.staging) {
   tunnels.add(through);
-  const upstream = connect(ports.staging, '127.0.0.1');
+  const upstream = connect(port, '127.0.0.1');
   for (const [from, to] of [
     [client, upstream],
     [upstream, client],
@@ -74,11 +94,12 @@ beforeAll(async () => {
   ports = {
     staging: await listen(https.createServer(tls, answerAs('staging'))),
     prod: await listen(https.createServer(tls, answerAs('prod'))),
+    issuer: await listen(https.createServer(tls, answerAsIssuer)),
     plain: await listen(http.createServer(answerAs('plain'))),
     proxy: await listen(
       http.createServer().on('connect', (request, client) => {
         client.write('HTTP/1.1 200 OK\r\n\r\n');
-        tunnel(client, `CONNECT ${request.url}`);
+        tunnel(client, `CONNECT ${request.url}`, request.url.endsWith(':5556') ? ports.issuer : ports.staging);
       }),
     ),
     socks: await listen(
@@ -118,6 +139,14 @@ const [staging, prod] = [(options = {}) => kubeconfig('staging', options), () =>
 const login = (more) => ({ apiVersion: EXEC_VERSION, command: '../login', interactiveMode: 'IfAvailable', ...more });
 const bearer = (token) => ({ authorization: [`Bearer ${token}`] });
 const remote = (more) => ({ cluster: { server: 'https://cluster.test:6443', ...more } });
+
+function environment(more) {
+  const noProxies = ['HTTPS_PROXY', 'HTTP_PROXY', 'NO_PROXY'].flatMap((name) => [
+    [name, ''],
+    [name.toLowerCase(), ''],
+  ]);
+  return { ...Object.fromEntries(noProxies), PATH: process.env.PATH, HOME: scratchDir('home'), ...more };
+}
 
 it.each([
   ['the first of two files', () => several(staging(), prod()), { server: 'staging', ...bearer('staging') }],
@@ -218,15 +247,10 @@ it.each([
     () => one({ user: { exec: login({ interactiveMode: 'Always' }) } }),
     { refused: true },
   ],
+  ['the gcp auth-provider', () => one({ user: { 'auth-provider': { name: 'gcp' } } }), { refused: true }],
   ['a current context that is not there', () => several(staging({ current: 'gone' }), prod()), { refused: true }],
 ])('does as kubectl does with %s', async (_title, setUp, expected) => {
-  const noProxies = Object.fromEntries(
-    ['HTTPS_PROXY', 'HTTP_PROXY', 'NO_PROXY'].flatMap((name) => [
-      [name, ''],
-      [name.toLowerCase(), ''],
-    ]),
-  );
-  const env = { ...noProxies, PATH: process.env.PATH, HOME: scratchDir('home'), ...setUp() };
+  const env = environment(setUp());
   const observe = async (start) => {
     [seen, tunnels, accepts] = [[], new Set(), () => true];
     const { stderr } = await start();
@@ -235,6 +259,58 @@ it.each([
   const theirs = await observe(() => run('kubectl', ['get', 'pods'], { env }));
   expect(theirs).toMatchObject(expected);
   expect(await observe(() => runCli(['scan'], { env }))).toEqual(theirs);
+});
+
+function withExpiredOidcToken(name, seconds, more = {}) {
+  [issuer, seen, tunnels] = [{ renewals: 0, seconds }, [], new Set()];
+  accepts = ({ authorization }) => authorization?.[0] === `Bearer ${issuer.token}`;
+  const config = {
+    'idp-issuer-url': `https://127.0.0.1:${ports.issuer}/`,
+    'idp-certificate-authority': file('server.crt'),
+    'client-id': 'cli',
+    'client-secret': 's3cret',
+    'id-token': jwt(0, -1),
+    'refresh-token': 'refresh-0',
+    ...more,
+  };
+  return kubeconfig(name, { user: { 'auth-provider': { name: 'oidc', config } } });
+}
+
+it.each([
+  ['JSON', (json) => json, '{'],
+  ['YAML', (json) => `# Mine.\n${stringify(JSON.parse(json))}`, '# Mine.'],
+])('leaves kubectl a refresh token that works in a %s file, and obeys HTTPS_PROXY', async (name, write, start) => {
+  const path = withExpiredOidcToken(name, 3600, { 'idp-issuer-url': 'https://cluster.test:5556' });
+  writeFileSync(path, write(read(name)));
+  const env = environment({ KUBECONFIG: path, HTTPS_PROXY: `http://127.0.0.1:${ports.proxy}` });
+  await runCli(['scan'], { env });
+  expect([issuer.renewals, seen.length > 0, [...tunnels]]).toEqual([1, true, ['CONNECT cluster.test:5556']]);
+  expect(read(name).slice(0, start.length)).toBe(start);
+
+  writeFileSync(path, read(name).replace(issuer.token, jwt(1, -1)));
+  seen = [];
+  await run('kubectl', ['get', 'pods'], { env });
+  expect([issuer.renewals, seen[0]]).toMatchObject([2, bearer(issuer.token)]);
+});
+
+it('renews an OIDC token once for many requests, and takes over what kubectl has renewed', async () => {
+  const path = withExpiredOidcToken('oidc-shared', 5);
+  const api = connectCluster({ kubeconfig: path });
+  await Promise.all(Array.from({ length: 10 }, () => api.text({ path: '/api' })));
+  expect(issuer.renewals).toBe(1);
+  issuer.seconds = 3600;
+  await run('kubectl', ['get', 'pods'], { env: environment({ KUBECONFIG: path }) });
+  await api.text({ path: '/api' });
+  expect(issuer.renewals).toBe(2);
+});
+
+it('says why an OIDC token was not renewed, and leaves the file as it is', async () => {
+  const path = withExpiredOidcToken('oidc-spent', 3600, { 'refresh-token': 'spent' });
+  const before = read('oidc-spent');
+  await expect(connectCluster({ kubeconfig: path }).text({ path: '/api' })).rejects.toThrow(
+    'the OIDC token has expired and was not renewed: the issuer answered invalid_grant',
+  );
+  expect(read('oidc-spent')).toBe(before);
 });
 
 function withCountingPlugin(name) {
