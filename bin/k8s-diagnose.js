@@ -8,15 +8,15 @@ const NEEDED_MAJOR = 24;
  * Left alone, V8 sizes its heap for the whole machine, and a large cluster takes twice the memory. Several threads take
  * more CPU than one to collect so small a young generation. Only the command line of Node can say otherwise.
  */
-const SMALL_HEAP = ['--max-semi-space-size=16', '--no-parallel-scavenge'];
 const V8_FLAGS = new Map([
   [
     'serve',
     [
-      ...SMALL_HEAP,
+      '--max-semi-space-size=8',
+      '--no-parallel-scavenge',
       '--heap-growing-percent=35',
       // Below this, growth by a share would mean one collection after another.
-      '--initial-old-space-size=112',
+      '--initial-old-space-size=88',
       // The service is never idle for long, so what this gives back is soon taken again.
       '--no-memory-reducer',
       // Neither Prisma's WebAssembly nor most rules run often enough to repay the optimising compiler.
@@ -24,7 +24,7 @@ const V8_FLAGS = new Map([
       '--invocation-count-for-turbofan=30000',
     ],
   ],
-  ['scan', [...SMALL_HEAP, '--heap-growing-percent=50']],
+  ['scan', ['--max-semi-space-size=16', '--no-parallel-scavenge', '--heap-growing-percent=50']],
 ]);
 const missingFlags = (V8_FLAGS.get(process.argv[2]) ?? []).filter((flag) => !process.execArgv.includes(flag));
 

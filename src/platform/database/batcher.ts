@@ -20,6 +20,8 @@ export interface BatcherDeps<Item> {
 export class Batcher<Item> {
   readonly #parts: BatcherDeps<Item>;
   readonly #waiting = new Map<string, Item>();
+  /** The keys of the batch that is being written, but for those added again since. */
+  #writing = new Set<string>();
   readonly #loop: Loop;
   #room: PromiseWithResolvers<void> | undefined;
 
@@ -30,6 +32,7 @@ export class Batcher<Item> {
 
   add(key: string, item: Item): void {
     this.#waiting.set(key, item);
+    this.#writing.delete(key);
   }
 
   drained(): Promise<void> | undefined {
@@ -47,9 +50,9 @@ export class Batcher<Item> {
 
   async #flush(): Promise<void> {
     for (let left = this.#waiting.size; left > 0; left -= this.#parts.batchSize) {
-      const batch = [...this.#waiting.entries().take(this.#parts.batchSize)];
-      await this.#write(batch.map(([, item]) => item));
-      for (const [key, item] of batch) if (this.#waiting.get(key) === item) this.#waiting.delete(key);
+      this.#writing = new Set(this.#waiting.keys().take(this.#parts.batchSize));
+      await this.#write([...this.#waiting.values().take(this.#parts.batchSize)]);
+      for (const key of this.#writing) this.#waiting.delete(key);
       if (this.#waiting.size >= this.#parts.mostWaiting) continue;
       this.#room?.resolve();
       this.#room = undefined;

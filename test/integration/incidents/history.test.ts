@@ -133,6 +133,29 @@ it('stores the good events of a batch that holds a bad one, and never lowers a c
   ]);
 });
 
+it('stores a repeat that comes while its event is being written', async () => {
+  const held = event('a', 1);
+  const repeated = Promise.withResolvers();
+  const batcher = new Batcher({
+    pauseMs: 10,
+    name: 'events',
+    batchSize: 10,
+    mostWaiting: 10,
+    log: runtime.log,
+    async write(events) {
+      await storeEvents(runtime.database, 'test', events);
+      if (held.count === 2) return;
+      held.count = 2;
+      batcher.add(held.id, held);
+      repeated.resolve();
+    },
+  });
+  batcher.add(held.id, held);
+  await repeated.promise;
+  await batcher.stop();
+  expect(await runtime.database.prisma.event.findMany()).toMatchObject([{ uid: 'a', count: 2 }]);
+});
+
 it('prunes old history, but keeps the latest and the last healthy revision', async () => {
   const sightings = [1, 2, 3, 4].map((version) => ({ object: orders(version), at: 0, healthy: version <= 2 }));
   await storeObserved(runtime.database, 'test', sightings, hash);

@@ -71,17 +71,16 @@ export function objectWriter({ inventory, sanitizer, kind, scope, listener }: Ca
 }
 
 /**
- * A repeat keeps the strings of the event before it, so that its own die young, when collecting them is cheap.
- * A new event shares its object's reference with the others about it.
+ * A new event shares its object's reference with the others about it. It is always a copy: if the sanitizer's records
+ * survived, V8 would allocate the later ones in the old generation too, where a storm of repeats is costly to collect.
  */
-function sharingParts(event: EventRecord, held: EventRecord | undefined, inventory: Inventory): EventRecord {
-  if (held) return { ...held, message: event.message, count: event.count, lastAt: event.lastAt };
+function sharingParts(event: EventRecord, inventory: Inventory): EventRecord {
   if (!event.regarding) return event;
   const { uid, container, apiVersion } = event.regarding;
   const sibling = inventory
     .eventsAbout(event.regarding)
     .find(({ regarding: its }) => its?.uid === uid && its?.container === container && its?.apiVersion === apiVersion);
-  return sibling ? { ...event, regarding: sibling.regarding } : event;
+  return { ...event, regarding: sibling?.regarding ?? { ...event.regarding } };
 }
 
 export function eventWriter({ inventory, sanitizer, scope, listener }: CacheWriterDeps): CacheWriter {
@@ -92,8 +91,17 @@ export function eventWriter({ inventory, sanitizer, scope, listener }: CacheWrit
       const given = sanitizer.event(raw);
       if (!given) return;
       const earlier = inventory.findEvent(given);
-      const held = earlier?.type === given.type && earlier.reason === given.reason ? earlier : undefined;
-      const event = sharingParts(given, held, inventory);
+      if (earlier?.type === 'Warning' && given.type === 'Warning' && earlier.reason === given.reason) {
+        unlisted?.delete(earlier.id);
+        const isRepeat = earlier.message === given.message;
+        // In place: a new record for each repeat would live long enough to fill the old generation in a storm.
+        earlier.message = given.message;
+        earlier.count = given.count;
+        earlier.lastAt = given.lastAt;
+        listener.warned(earlier, isRepeat);
+        return;
+      }
+      const event = sharingParts(given, inventory);
       if (!event.regarding) return;
       unlisted?.delete(event.id);
       if (event.type === 'Normal' && isSettled(inventory.find(event.regarding))) return;
@@ -101,7 +109,7 @@ export function eventWriter({ inventory, sanitizer, scope, listener }: CacheWrit
         const [oldest] = inventory.eventsAbout(event.regarding).sort((a, b) => (a.lastAt ?? 0) - (b.lastAt ?? 0));
         if (oldest) inventory.removeEvent(oldest);
       }
-      if (event.type === 'Warning') listener.warned(event, held?.message === event.message);
+      if (event.type === 'Warning') listener.warned(event, false);
     },
     remove(raw) {
       const event = sanitizer.event(raw);
