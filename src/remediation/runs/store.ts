@@ -1,12 +1,16 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { z } from 'zod';
 import type { Transaction } from '../../platform/database/connect.ts';
 import type { FixOffer as OfferRow, FixRun as RunRow, Prisma } from '../../platform/database/generated/client.ts';
 import type { Fix, FixPlan } from '../../model/diagnosis/fix.ts';
-import { isWaiting, runSchema, type Run } from './run.ts';
+import { isWaiting, Refusal, runSchema, type Run } from './run.ts';
 import { decisionSchema, fixSchema, fromStored, offeredPreviewSchema, toStored } from './stored.ts';
 
 /** How long a transaction may hold an incident's fixes while it talks to the cluster. */
 export const LOCK_MS = 120_000;
+/** Short enough for a click to be answered with the reason. */
+const LOCK_WAIT_MS = 20_000;
+const LOCK_POLL_MS = 50;
 
 export type Decision = z.infer<typeof decisionSchema>;
 export type OfferedPreview = z.infer<typeof offeredPreviewSchema>;
@@ -60,9 +64,15 @@ export async function saveRun(
  * that is killed holds nothing, and PostgreSQL ends the transaction of one that is frozen or cut off.
  */
 export async function lockFixes(transaction: Transaction, incidentId: string): Promise<void> {
-  await transaction.$executeRaw`
-    SELECT set_config('idle_in_transaction_session_timeout', ${String(LOCK_MS)}, true),
-      pg_advisory_xact_lock(hashtextextended(${`fixes:${incidentId}`}, 0))`;
+  // A query that waited for the lock could not be told from a database that has stopped answering.
+  const deadline = Date.now() + LOCK_WAIT_MS;
+  while (!(await tryLockFixes(transaction, incidentId))) {
+    if (Date.now() > deadline)
+      throw new Refusal(
+        'An earlier click or fix of this incident is still waiting for the cluster. Try again in a minute.',
+      );
+    await sleep(LOCK_POLL_MS);
+  }
 }
 
 export async function tryLockFixes(transaction: Transaction, incidentId: string): Promise<boolean> {

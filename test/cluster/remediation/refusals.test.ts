@@ -14,6 +14,22 @@ describe('a click is refused, recorded and changes nothing', () => {
     expect(await scene.image()).toBe(MISSING);
   }
 
+  it.concurrent('while an earlier click waits for a cluster that does not answer', async () => {
+    const scene = await stage('silent');
+    const [asked, answer] = [Promise.withResolvers(), Promise.withResolvers()];
+    const silent = { json: () => (asked.resolve(), answer.promise) };
+    const first = replica(database, 'silent', { api: silent }).decide({
+      action: 'apply',
+      offerId: scene.offer.id,
+      ...CAROL,
+    });
+    await asked.promise;
+    await expectRefusal(scene, await scene.click(ALICE), 'still waiting for the cluster');
+    answer.reject(new Error('no answer in time'));
+    await expect(first).rejects.toThrow('no answer in time');
+    expect((await scene.click(ALICE)).accepted).toBe(true);
+  });
+
   it.concurrent('for someone who may only read, or has a reserved name', async () => {
     const scene = await stage('rights');
     await expectRefusal(
