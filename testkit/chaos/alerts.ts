@@ -20,10 +20,10 @@ async function send({ watchers, workers }: Rig, random: Random, alert: object) {
   await Promise.all([sender(random(4)), sender(random(4))]);
 }
 
-async function joinCard(rig: Rig, random: Random, name: string) {
-  const card = await found(() => cardsOf(rig, name)[0], PATIENCE);
-  await send(rig, random, webhookAlert({ alertname: 'Unavailable', namespace: rig.namespace, deployment: name }));
-  await eventually(() => rig.slack.replies(card).some((reply) => textOf(reply).includes('Unavailable')), PATIENCE);
+async function joinCard(rig: Rig, random: Random, story: Story) {
+  await found(() => cardsOf(rig, story.name)[0], PATIENCE);
+  story.alert = 'Unavailable';
+  await send(rig, random, webhookAlert({ alertname: story.alert, namespace: rig.namespace, deployment: story.name }));
 }
 
 async function fireAlone(rig: Rig, random: Random, name: string) {
@@ -46,7 +46,7 @@ export async function tellAlertStories(rig: Rig, stories: Story[], random: Rando
     stories.push(broken, alone);
     await Promise.all([
       play(rig, broken, random(4000)),
-      joinCard(rig, random, broken.name).catch((error) => (broken.failure ??= `alert not joined: ${error.message}`)),
+      joinCard(rig, random, broken).catch((error) => (broken.failure ??= `alert not sent: ${error.message}`)),
       fireAlone(rig, random, alone.name).catch((error) => (alone.failure = `alert lost: ${error.message}`)),
     ]);
   }

@@ -6,6 +6,9 @@ export type Random = (below: number) => number;
 /** Each fault lasts until it has had its effect. One that takes away the leader returns the failover's milliseconds. */
 export type Fault = (rig: Rig, random: Random) => Promise<number | void>;
 
+/** The service reads its gauges this often. */
+const GAUGE_AGE_MS = 5000;
+
 const leads = async (watcher) => (await watcher.metric('k8s_diagnose_leader')) === 1;
 
 async function failOver(rig: Rig, strike, mend) {
@@ -24,6 +27,14 @@ async function forceWatchRestart({ watchers }: Rig, reason: string, cause: () =>
   const before = await count();
   await cause();
   await eventually(async () => (await count()) > before);
+}
+
+/** A watch that is still backing off from an earlier fault has no connection to stall, so all must have been heard from. */
+async function stallWatches(rig: Rig) {
+  const began = Date.now();
+  const stalestMs = async () => (await rig.watchers[0].metric('k8s_diagnose_watch_lag_seconds')) * 1000 + GAUGE_AGE_MS;
+  await eventually(async () => (await stalestMs()) < Date.now() - began);
+  await forceWatchRestart(rig, 'stalled', rig.proxy.stall);
 }
 
 function kill(role: 'workers' | 'bots'): Fault {
@@ -96,7 +107,7 @@ export const CLUSTER_FAULTS: Record<string, Fault> = {
       (leader) => leader.child().kill('SIGSTOP'),
       (leader) => leader.child().kill('SIGCONT'),
     ),
-  'stall every watch': (rig) => forceWatchRestart(rig, 'stalled', rig.proxy.stall),
+  'stall every watch': stallWatches,
   'restart the control plane': ({ cluster, apiServerTurn }) =>
     apiServerTurn(() => cluster.restartApiServer().then(cluster.restartControllers)),
   'revoke the right to list and watch': revokeClusterRights,

@@ -6,7 +6,7 @@ import { CLUSTER_FAULTS, OTHER_FAULTS, type Fault, type Random } from './faults.
 import { troubleReceivers, verdictOnOutputs } from './outputs.ts';
 import { startRig, type Backend } from './rig.ts';
 import { START_UP_FAULTS } from './start-up.ts';
-import { ENDINGS, play, tracesOf, verdictOn, type Story } from './stories.ts';
+import { ENDINGS, play, tracesOf, untilSlackHasAll, verdictOn, type Story } from './stories.ts';
 
 const FAILOVER_LIMIT_MS = 30_000;
 
@@ -69,6 +69,7 @@ export async function runChaos({ backend, rounds, storiesAtOnce, seed, say = () 
     const ready = eventually(async () => (await fetch(`${service.url}/readyz`)).ok);
     await ready.catch(() => problems.push(`a process needs a restart:\n${service.output().slice(-1500)}`));
   }
+  await untilSlackHasAll(rig).catch(() => problems.push('messages to Slack are stuck'));
   const slowest = Math.max(...failovers);
   if (slowest >= FAILOVER_LIMIT_MS) problems.push(`a failover took ${Math.round(slowest)} ms`);
   problems.push(...verdictOn(rig, stories));

@@ -5,7 +5,8 @@ import { textOf } from '../slack/index.ts';
 import type { Rig } from './rig.ts';
 
 export const ENDINGS = ['click', 'click', 'by hand', 'delete'] as const;
-export type Story = { name: string; ending: (typeof ENDINGS)[number]; failure?: string };
+/** `alert` is the name of one that the card's thread must list. */
+export type Story = { name: string; ending: (typeof ENDINGS)[number]; alert?: string; failure?: string };
 
 export const PATIENCE = { timeout: 180_000, interval: 500 };
 const CLICK_AGAIN_MS = 8000;
@@ -113,8 +114,22 @@ async function fixProblem(rig: Rig, name: string) {
   return generation === 2 && times === 1 ? undefined : `fix applied ${generation - 1} times, with ${times} Events`;
 }
 
+/** The load is more than Slack lets one channel take, and replies wait behind cards, so threads are whole only later. */
+export async function untilSlackHasAll({ databaseUrl }: Rig) {
+  const unsent = async () => (await query(databaseUrl, 'SELECT id FROM "SlackMessage" WHERE pending')).length;
+  for (let left = await unsent(); left > 0;) {
+    const before = left;
+    await eventually(async () => (left = await unsent()) < before);
+  }
+}
+
+function showsAlert(rig: Rig, { name, alert }: Story) {
+  return rig.slack.replies(cardsOf(rig, name)[0]).some((reply) => textOf(reply).includes(alert));
+}
+
 /** What went wrong, judged once all is quiet. */
 export function verdictOn(rig: Rig, stories: Story[]) {
+  for (const story of stories) if (story.alert && !showsAlert(rig, story)) story.failure ??= 'alert not joined';
   const strays = rig.slack
     .messages()
     .map(textOf)
