@@ -114,15 +114,19 @@ it.each([
   expect((await history())[1]?.action).toBe(action);
 });
 
-it('stores the good events of a batch that holds a bad one, and never lowers a count', async () => {
-  const batcher = new Batcher({
+function eventBatcher(afterWrite) {
+  return new Batcher({
     pauseMs: 10,
     name: 'events',
     batchSize: 10,
     mostWaiting: 10,
     log: runtime.log,
-    write: (events) => storeEvents(runtime.database, 'test', events),
+    write: (events) => storeEvents(runtime.database, 'test', events).then(afterWrite),
   });
+}
+
+it('stores the good events of a batch that holds a bad one, and never lowers a count', async () => {
+  const batcher = eventBatcher();
   for (const each of [event('a', 1), event('a', 5), { ...event('b', 1), count: 2 ** 40 }, event('c', 1, 'nul \0')])
     batcher.add(each.id, each);
   await batcher.stop();
@@ -136,19 +140,11 @@ it('stores the good events of a batch that holds a bad one, and never lowers a c
 it('stores a repeat that comes while its event is being written', async () => {
   const held = event('a', 1);
   const repeated = Promise.withResolvers();
-  const batcher = new Batcher({
-    pauseMs: 10,
-    name: 'events',
-    batchSize: 10,
-    mostWaiting: 10,
-    log: runtime.log,
-    async write(events) {
-      await storeEvents(runtime.database, 'test', events);
-      if (held.count === 2) return;
-      held.count = 2;
-      batcher.add(held.id, held);
-      repeated.resolve();
-    },
+  const batcher = eventBatcher(() => {
+    if (held.count === 2) return;
+    held.count = 2;
+    batcher.add(held.id, held);
+    repeated.resolve();
   });
   batcher.add(held.id, held);
   await repeated.promise;
